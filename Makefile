@@ -1,0 +1,35 @@
+# Each target sets up .venv by itself. Choose the interpreter with `make test PYTHON=python3.12`.
+PYTHON ?= python3
+CORES ?= all
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+
+.PHONY: install demo test lint bench
+
+install: .venv/workflow.installed
+
+demo: .venv/workflow.installed
+	$(BIN)/snakemake --cores $(CORES) --configfile configs/demo.yaml
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint --configfile configs/demo.yaml
+
+bench: .venv/dev.installed
+	$(BIN)/python benchmarks/propagate.py
+	$(BIN)/python benchmarks/baselines.py
+
+$(BIN)/pip:
+	@command -v $(PYTHON) >/dev/null || { echo "giof needs Python 3.11 or newer, and found no '$(PYTHON)'. Name one: make PYTHON=python3.11 ..." >&2; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("giof needs Python 3.11 or newer, but $(PYTHON) is %d.%d. Name a newer one: make PYTHON=python3.11 ..." % sys.version_info[:2])'
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --constraint constraints.txt --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,32 @@
+"""Geometry-induced operator families.
+
+The public names load on first use, so that commands which need no torch start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from giof.operators.adapter import ResidualAdapter
+    from giof.operators.family import OperatorFamily
+    from giof.operators.propagation import PropagationLayer
+    from giof.operators.transport import BalancedTransportLayer
+
+__all__ = ["BalancedTransportLayer", "OperatorFamily", "PropagationLayer", "ResidualAdapter"]
+
+_HOMES = {
+    "BalancedTransportLayer": "giof.operators.transport",
+    "OperatorFamily": "giof.operators.family",
+    "PropagationLayer": "giof.operators.propagation",
+    "ResidualAdapter": "giof.operators.adapter",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'giof' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

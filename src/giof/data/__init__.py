@@ -1,0 +1,1 @@
+"""Readings, sensors, geometry, splits and masks. No models, and no torch."""

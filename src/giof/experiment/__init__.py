@@ -1,0 +1,1 @@
+"""Training, scoring and cost. Owns the hidden values: a method never sees them."""

@@ -1,0 +1,1 @@
+"""Tables, figures and claims, from tidy Parquet alone. Imports no torch."""
