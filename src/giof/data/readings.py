@@ -58,7 +58,9 @@ def _find_header(path: Path, head: list[list[str]]) -> tuple[list[str], int]:
     if not stamps:
         raise GiofError(f"{path}: {_NO_TIMES}")
     votes = Counter(column for _, column in stamps)
-    first = next(row for row, column in stamps if votes[column] == max(votes.values()))
+    most = max(votes.values())
+    dated = [row for row, column in stamps if votes[column] == most]
+    first = next((row for row in dated if extent(head[row]) > 1), dated[0])  # a lone date may be a title
     if first == 0:
         raise GiofError(
             f"{path}: the first row holds a timestamp; put a row of sensor ids above the readings"

@@ -82,7 +82,7 @@ def _find_header(layout: Layout, path: Path, head: list[list[str]]) -> tuple[lis
     if len(found) == len(layout):
         return head[best], best + 1
     start = next((row for row, fields in enumerate(head) if not _is_title(fields)), 0)
-    if extent(head[start]) <= len(layout) and _has_number(head[start]):
+    if len(found) < 2 and extent(head[start]) <= len(layout) and _has_number(head[start]):
         return list(layout), start
     absent = next(name for name in layout if name not in found)
     raise GiofError(

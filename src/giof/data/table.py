@@ -54,4 +54,5 @@ def reading(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
         raise
     except faults as error:
         reason = " ".join(str(error).split())
-        raise GiofError(f"{path}: cannot be read as {kind} ({reason}); save it again as {kind}") from error
+        fix = "copy it again, or save it as CSV in UTF-8"
+        raise GiofError(f"{path}: cannot be read as {kind} ({reason}); {fix}") from error

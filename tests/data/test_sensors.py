@@ -1,0 +1,124 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from giof.data.sensors import read_distances, read_locations
+from giof.errors import GiofError
+
+PLACES = "007,10.5,-120.25\nNA,11,121\n"
+LOCATIONS = pd.DataFrame(
+    {"latitude": [10.5, 11], "longitude": [-120.25, 121]}, index=pd.Index(["007", "NA"], name="sensor")
+)
+PAIRS = "007,007,0\n007,NA,1200.5\nNA,007,30\n"
+DISTANCES = pd.DataFrame({"from": ["007", "007", "NA"], "to": ["007", "NA", "007"], "cost": [0, 1200.5, 30]})
+IDS = st.text("01NAé.-", min_size=1, max_size=4)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(text):
+        (tmp_path / "s.csv").write_bytes(text.encode())
+        return tmp_path / "s.csv"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLACES,
+        PLACES * 2,
+        "Detectors,,\n\n" + PLACES,
+        "\ufeffSensor ID, LAT, Lng\r\n" + PLACES.replace("\n", "\r\n"),
+        "Year;2024\nid;Latitude (deg);Longitude (deg)\n" + PLACES.replace(",", ";").replace(".", ","),
+        "index,lon,road,id,sensor_id,lat\n0,-120.25,A 1,1,007,10.5\n1,121,,2, NA ,11\n",
+        ",sensor,latitude,longitude\n0,007,10.5,-120.25\n1,NA,11,121\n",
+    ],
+)
+def test_locations(save, text):
+    assert_frame_equal(read_locations(save(text)), LOCATIONS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PAIRS,
+        PAIRS + "007,NA,1200.50\n",
+        "from,to,cost\n" + PAIRS,
+        "Source\tTarget\tDistance [m]\n" + PAIRS.replace(",", "\t"),
+        PAIRS.replace(",", ";").replace("1200.5", "1.200,5"),
+        "cost,to,from\n0,007,007\n1200.5,NA,007\n30,007,NA\n",
+    ],
+)
+def test_distances(save, text):
+    assert_frame_equal(read_distances(save(text)), DISTANCES)
+
+
+def test_decimal_settles_an_ambiguous_number(save):
+    path = save("a;b;1,234\n")
+    with pytest.raises(GiofError, match=r"line 1, column 'cost': '1,234'.*option decimal"):
+        read_distances(path)
+    assert read_distances(path, decimal=",")["cost"].tolist() == [1.234]
+    assert read_distances(path, decimal=".")["cost"].tolist() == [1234]
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "message"),
+    [
+        (read_locations, "a,-120.25,10.5", "line 1, column 'latitude': '-120.25' is not a latitude"),
+        (read_locations, "a,10,181", "'181' is not a longitude"),
+        (read_locations, PLACES + "007,10.5,0", "line 3: '007' has other values on line 1"),
+        (read_locations, PLACES + "b,,1", "line 3, column 'latitude': '' leaves out"),
+        (read_locations, PLACES + ",1,1", "line 3, column 'sensor': '' leaves out"),
+        (read_locations, "b,1\n" + PLACES, "line 1: .* has 2 fields, not 3"),
+        (read_locations, "id,x,y\n" + PLACES, "no column is called 'latitude' in 'id, x, y'"),
+        (read_locations, "lat,lon\n1,2\n", "no column is called 'sensor'"),
+        (read_locations, "0,007,10.5,20.5\n", "only these columns"),
+        (read_locations, "id,lat,lon,LAT\na,1,2,3\n", "two columns are called 'lat'"),
+        (read_locations, "id,lat,lon\n", "no rows below the header"),
+        (read_distances, PAIRS + "a,b,-1", "line 4, column 'cost': '-1' is a negative distance"),
+        (read_distances, PAIRS + "a,b,inf", "'inf' is infinite"),
+        (read_distances, "1,2,far\n" + PAIRS, "line 1, column 'cost': 'far' is not a number"),
+        (read_distances, PAIRS + "NA,007,31", "line 4: 'NA' to '007' has other values on line 3"),
+    ],
+)
+def test_faults(save, reader, text, message):
+    with pytest.raises(GiofError, match=rf"s\.csv.*{message}"):
+        reader(save(text))
+
+
+@given(
+    places=st.dictionaries(IDS, st.tuples(st.floats(-90, 90), st.floats(-180, 180)), min_size=1),
+    header=st.booleans(),
+    style=st.sampled_from([",.", ";,", "\t."]),
+)
+def test_locations_round_trip(tmp_path_factory, places, header, style):
+    path = tmp_path_factory.mktemp("round") / "s.csv"
+    frame = pd.DataFrame(places.values(), pd.Index(list(places), name="sensor"), ["latitude", "longitude"])
+    frame.to_csv(path, header=header, sep=style[0], decimal=style[1])
+    assert_frame_equal(read_locations(path, decimal=style[1]), frame, check_exact=True)
+
+
+@given(costs=st.dictionaries(st.tuples(IDS, IDS), st.floats(0, 1e20), min_size=1), header=st.booleans())
+def test_distances_round_trip(tmp_path_factory, costs, header):
+    path = tmp_path_factory.mktemp("round") / "s.csv"
+    frame = pd.DataFrame([(*pair, cost) for pair, cost in costs.items()], columns=["from", "to", "cost"])
+    frame.to_csv(path, header=header, index=False)
+    assert_frame_equal(read_distances(path), frame, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("places", "pairs", "sizes"),
+    [
+        ("pems-bay/graph_sensor_locations_bay.csv", "pems-bay/distances_bay_2017.csv", (325, 8358)),
+        ("metr-la/graph_sensor_locations.csv", "metr-la/distances-207.csv", (207, 11_753)),
+    ],
+)
+def test_real_graphs(excerpts, places, pairs, sizes):
+    locations, distances = read_locations(excerpts / places), read_distances(excerpts / pairs)
+    assert (len(locations), len(distances)) == sizes
+    assert set(distances["from"]) == set(distances["to"]) == set(locations.index)
+    assert locations["latitude"].between(33, 38).all()
+    assert locations["longitude"].between(-123, -118).all()
