@@ -248,9 +248,7 @@ def test_hdf_with_a_unit_and_blocks(tmp_path, unit):
 
 
 def test_old_hdf_with_numeric_ids(tmp_path):
-    path = write_store(
-        tmp_path / "r.h5", STORED.set_axis([7, 8], axis=1), [[7, 8]], kind="datetime64", tz="N."
-    )
+    path = write_store(tmp_path / "r.h5", STORED.set_axis([7, 8], axis=1), [[7, 8]], kind="datetime64", tz="N.")
     assert_frame_equal(read_readings(path), EXPECTED.set_axis(["7", "8"], axis=1))
 
 
@@ -279,9 +277,7 @@ def test_hdf_with_two_frames(tmp_path):
 def frames(draw):
     ids = draw(st.lists(st.text("01NAé,;-\"'", min_size=1, max_size=4), min_size=1, max_size=3, unique=True))
     start, step = draw(st.dates().filter(lambda d: 1000 < d.year < 9000)), draw(st.integers(1, 100_000))
-    index = pd.date_range(
-        start, periods=draw(st.integers(2, 6)), freq=f"{step}s", unit="us", name="timestamp"
-    )
+    index = pd.date_range(start, periods=draw(st.integers(2, 6)), freq=f"{step}s", unit="us", name="timestamp")
     values = draw(arrays(float, (len(index), len(ids)), elements=st.floats(allow_infinity=False)))
     return pd.DataFrame(values, index, ids)
 

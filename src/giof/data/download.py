@@ -28,8 +28,7 @@ class RemoteFile:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"md5:[0-9a-f]{32}|sha256:[0-9a-f]{64}", self.checksum, re.IGNORECASE):
             raise GiofError(
-                f"{self.path}: {self.checksum!r} is not a checksum; "
-                "write md5: and 32 hex digits, or sha256: and 64"
+                f"{self.path}: {self.checksum!r} is not a checksum; write md5: and 32 hex digits, or sha256: and 64"
             )
 
 
@@ -68,9 +67,7 @@ def _is_in_place(file: RemoteFile) -> bool:
     try:
         found = _checksum(file.path, file.checksum)
     except OSError as error:
-        raise GiofError(
-            f"{file.path}: cannot be read ({error.strerror}); repair it or move it away"
-        ) from error
+        raise GiofError(f"{file.path}: cannot be read ({error.strerror}); repair it or move it away") from error
     if found != file.checksum.lower():
         raise GiofError(
             f"{file.path}: its checksum is {found}, not {file.checksum}; "
@@ -92,18 +89,14 @@ def _download_with_retries(file: RemoteFile, retries: int) -> None:
 
 def _download(file: RemoteFile) -> None:
     # `pooch.retrieve` would overwrite whatever is at the destination, so only its downloader is used.
-    downloader = pooch.HTTPDownloader(
-        progressbar=True, chunk_size=2**16, timeout=(CONNECT_TIMEOUT_S, READ_TIMEOUT_S)
-    )
+    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=(CONNECT_TIMEOUT_S, READ_TIMEOUT_S))
     file.path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=file.path.parent) as folder:
         draft = Path(folder) / file.path.name
         downloader(file.url, str(draft), None)
         found = _checksum(draft, file.checksum)
         if found != file.checksum.lower():
-            raise _CorruptReplyError(
-                f"the reply, of {draft.stat().st_size:,} bytes, has the checksum {found}"
-            )
+            raise _CorruptReplyError(f"the reply, of {draft.stat().st_size:,} bytes, has the checksum {found}")
         _publish(draft, file)
 
 

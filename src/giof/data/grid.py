@@ -31,9 +31,7 @@ def find_grid(table: Table, column: int, times: np.ndarray, sensors: int) -> Gri
     step = _commonest(gaps)
     slots, phases = np.divmod(times - distinct[0], step)
     steps = int(slots.max()) + 1
-    if gaps.max() > np.timedelta64(MAX_GAP_DAYS, "D") or steps > max(
-        SMALL_GRID_STEPS, MAX_GROWTH * len(distinct)
-    ):
+    if gaps.max() > np.timedelta64(MAX_GAP_DAYS, "D") or steps > max(SMALL_GRID_STEPS, MAX_GROWTH * len(distinct)):
         widest = int(gaps.argmax())
         stray = distinct[widest if 2 * (widest + 1) < len(distinct) else widest + 1]
         raise table.fault(

@@ -70,8 +70,6 @@ def _read_blocks(path: Path, frame: h5py.Group, rows: int) -> dict[str, np.ndarr
         names = _read_labels(path, frame.get(key.replace("values", "items"), frame["axis0"]))
         is_numeric = isinstance(block, h5py.Dataset) and block.dtype.kind in "fiu"
         if not is_numeric or "value_type" in block.attrs or block.shape != (rows, len(names)):
-            raise GiofError(
-                f"{path}, {block.name}: it does not hold a number for each time and sensor; {_FIX}"
-            )
+            raise GiofError(f"{path}, {block.name}: it does not hold a number for each time and sensor; {_FIX}")
         columns.update(zip(names, block[:].T, strict=True))
     return columns

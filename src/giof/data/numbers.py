@@ -104,7 +104,5 @@ def _widen(table: Table, column: int) -> pa.ChunkedArray:
     cells = table.columns[column]
     kinds = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_null)
     if not any(is_kind(cells.type) for is_kind in kinds):
-        raise GiofError(
-            f"{table.path}, column {table.names[column]!r}: it holds {cells.type}, not numbers; remove it"
-        )
+        raise GiofError(f"{table.path}, column {table.names[column]!r}: it holds {cells.type}, not numbers; remove it")
     return cells.cast(pa.float64(), safe=False)

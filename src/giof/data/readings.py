@@ -62,9 +62,7 @@ def _find_header(path: Path, head: list[list[str]]) -> tuple[list[str], int]:
     dated = [row for row, column in stamps if votes[column] == most]
     first = next((row for row in dated if extent(head[row]) > 1), dated[0])  # a lone date may be a title
     if first == 0:
-        raise GiofError(
-            f"{path}: the first row holds a timestamp; put a row of sensor ids above the readings"
-        )
+        raise GiofError(f"{path}: the first row holds a timestamp; put a row of sensor ids above the readings")
     header = max(range(first), key=lambda row: extent(head[row]))
     return head[header], header + 1
 
@@ -85,9 +83,7 @@ def _sensor_ids(table: Table, columns: list[int]) -> pd.Index:
         if not name:
             raise GiofError(f"{table.path}, column {column + 1}: it has no sensor id; name it, or remove it")
         if name in seen:
-            raise GiofError(
-                f"{table.path}, column {column + 1}: the id {name!r} appears twice; rename or remove one"
-            )
+            raise GiofError(f"{table.path}, column {column + 1}: the id {name!r} appears twice; rename or remove one")
         seen.add(name)
     return pd.Index([table.names[column] for column in columns], dtype=str)
 

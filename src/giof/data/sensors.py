@@ -70,9 +70,7 @@ def _key(name: str) -> str:
 
 def _match(layout: Layout, header: list[str]) -> dict[str, int]:
     keys = [_key(name) for name in header]
-    found = {
-        name: [keys.index(key) for key in map(_key, names) if key in keys] for name, names in layout.items()
-    }
+    found = {name: [keys.index(key) for key in map(_key, names) if key in keys] for name, names in layout.items()}
     return {name: columns[0] for name, columns in found.items() if columns}
 
 

@@ -63,9 +63,7 @@ def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
                 yield line, fields
             line = reader.line_num + 1
     except csv.Error as error:
-        raise GiofError(
-            f"{path}, line {line}: cannot be split ({error}); check its quotation marks"
-        ) from error
+        raise GiofError(f"{path}, line {line}: cannot be split ({error}); check its quotation marks") from error
 
 
 def _fit(path: Path, rows: Iterable[Row], names: list[str]) -> Iterator[Row]:

@@ -12,9 +12,7 @@ EXAMPLE = "2024-03-31 08:05"
 _DATE = r"(?:\d{1,4}|[a-z]{3,9})[-/., ]{1,2}(?:\d{1,2}|[a-z]{3,9})[-/., ]{1,2}\d{1,4}"
 _CLOCK = r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
 _ZONE = r"(?:(?![ap]m)(?:z|utc|[a-z]{2,4}t))?\s*(?:[-+]\d{1,2}(?::?\d\d)?)?"
-_STAMP = re.compile(
-    rf"^(?P<date>{_DATE})(?:(?:t|,?\s+){_CLOCK}\s*(?P<half>[ap]m)?\s*{_ZONE})?$", re.IGNORECASE
-)
+_STAMP = re.compile(rf"^(?P<date>{_DATE})(?:(?:t|,?\s+){_CLOCK}\s*(?P<half>[ap]m)?\s*{_ZONE})?$", re.IGNORECASE)
 _PLAIN_ORDERS = ("Ymd", "dbY", "dBY", "bdY", "BdY", "Ybd")
 # A two-digit year could also come first, so it is read only when the user states the order.
 _ORDERS = {None: ("dmY", "mdY"), True: ("dmY", "dmy", "dby"), False: ("mdY", "mdy", "bdy")}
@@ -52,9 +50,7 @@ def _read_dates(table: Table, column: int, texts: pd.Series, dayfirst: bool | No
     codes, distinct = texts.factorize()
     template = re.sub(r"\w+", "%{}", distinct[0])
     attempts = [
-        pd.to_datetime(distinct, format=template.format(*order), errors="coerce")
-        .as_unit("us")
-        .to_numpy()[codes]
+        pd.to_datetime(distinct, format=template.format(*order), errors="coerce").as_unit("us").to_numpy()[codes]
         for order in _PLAIN_ORDERS + _ORDERS[dayfirst]
     ]
     complete = [dates for dates in attempts if not np.isnat(dates).any()]
