@@ -1,6 +1,7 @@
 # Each target sets up .venv by itself. Choose the interpreter with `make test PYTHON=python3.12`.
 PYTHON ?= python3
 CORES ?= all
+GRAPHS ?= data/graphs
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
@@ -22,8 +23,8 @@ lint: .venv/dev.installed
 	$(BIN)/snakemake --lint --configfile configs/demo.yaml
 
 bench: .venv/dev.installed
-	$(BIN)/python benchmarks/propagate.py
-	$(BIN)/python benchmarks/baselines.py
+	$(BIN)/python benchmarks/propagate.py $(GRAPHS)
+	$(BIN)/python benchmarks/baselines.py $(GRAPHS)
 
 $(BIN)/pip:
 	@command -v $(PYTHON) >/dev/null || { echo "giof needs Python 3.11 or newer, and found no '$(PYTHON)'. Name one: make PYTHON=python3.11 ..." >&2; exit 1; }

@@ -1,12 +1,16 @@
-from pathlib import Path
+import os
 
 import pytest
 from hypothesis import settings
+from paths import ROOT
+
+# Tests run side by side, and torch's idle threads would spin on each other's cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
-EXCERPTS = Path(__file__).parents[2] / "shared" / "data"
+EXCERPTS = ROOT.parent / "shared" / "data"
 
 
 @pytest.fixture(scope="session")

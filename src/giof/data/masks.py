@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from giof.protocol import LEVEL, TRAINING_LEVELS
+
 PATTERNS = ("regional", "sensor", "point", "gap")
-#: The share of the sensors that a `gap` silences when it is scored.
-GAP_SHARE = 0.3
-#: Training never hides more than half, so higher levels test what a model has not met.
-TRAINING_LEVELS = (0.1, 0.5)
 
 Mask = NDArray[np.bool_]
 
@@ -32,7 +30,7 @@ class Masks:
     def shared(self, pattern: str, level: float, realization: int, windows: int) -> Mask:
         """The masks that every method and seed is scored on. The level of a `gap` is its length in steps."""
         rng = generator(self.dataset, pattern, float(level), realization)
-        share, length = (GAP_SHARE, int(level)) if pattern == "gap" else (level, self.steps)
+        share, length = (LEVEL, int(level)) if pattern == "gap" else (level, self.steps)
         return self._draw(rng, pattern, np.full(windows, share), np.full(windows, length))
 
     def mixed(self, rng: np.random.Generator, windows: int) -> Mask:

@@ -86,4 +86,4 @@ def _rush(
     load = np.exp(-(((hour - main) / 1.3) ** 2)) + 0.4 * np.exp(-(((hour - other) / 1.1) ** 2))
     upstream = rng.choice(posts[len(posts) // 2 :]) - posts
     reach = np.exp(-np.abs(upstream) / np.where(upstream >= 0, 5, 0.7))
-    return 0.7 * (load * demand * np.where(time.dayofweek < 5, 1, 0.15))[:, None] * reach
+    return 0.7 * (load * demand * np.where(time.day_of_week < 5, 1, 0.15))[:, None] * reach

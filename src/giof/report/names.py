@@ -1,8 +1,7 @@
 """How methods, patterns and data sets are called in tables and figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 METHODS = {
     "gcn": "GCN",
@@ -32,10 +31,6 @@ class DatasetLabel:
     kind: str
     unit: str
     paper_column: str | None
-
-
-def dataset_labels(described: Sequence[Mapping[str, Any]]) -> list[DatasetLabel]:
-    return [DatasetLabel(**dataset) for dataset in described]
 
 
 def method_name(method: str) -> str:

@@ -1,0 +1,28 @@
+"""A trained model on disk: tensors and plain values only, so that loading it runs no code."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from giof.errors import GiofError
+from giof.experiment.task import Task
+
+FORMAT = 1
+
+
+def save_model(path: Path, model: nn.Module, method: str, settings: Mapping[str, Any], seed: int) -> None:
+    state = {name: tensor.cpu() for name, tensor in model.state_dict().items()}
+    with path.open("wb") as file:  # Given a path, torch would write the file's name into it.
+        torch.save({"format": FORMAT, "method": method, "settings": dict(settings), "seed": seed, "state": state}, file)
+
+
+def load_model(path: Path, task: Task) -> nn.Module:
+    stored = torch.load(path, weights_only=True)
+    if stored["format"] > FORMAT:
+        raise GiofError(f"{path} has format {stored['format']}, from a newer giof; upgrade to read it")
+    model = task.model(stored["method"], stored["settings"], stored["seed"])
+    model.load_state_dict(stored["state"])
+    return model

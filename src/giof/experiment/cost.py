@@ -1,0 +1,50 @@
+"""The time of inference, and the memory of training."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+import torch
+from torch import nn
+from torch.profiler import ProfilerActivity, profile
+
+from giof.experiment.optimizer import Optimizer
+from giof.experiment.windows import Batch
+
+#: Each batch is timed this many times.
+ROUNDS = 3
+
+
+@torch.inference_mode()
+def inference_seconds(models: Sequence[nn.Module], batches: Sequence[Batch]) -> list[float]:
+    """Each model's median time for a batch. The models take turns, so a slow moment touches all alike."""
+    wait: Callable[[], None] = torch.cuda.synchronize if batches[0].truth.is_cuda else lambda: None
+    times: list[list[float]] = [[] for _ in models]
+    for _ in range(ROUNDS):
+        for model, own in zip(models, times, strict=True):
+            model.eval()(batches[0].windows)  # Brings the model back into the cache.
+            for batch in batches:
+                wait()
+                started = time.perf_counter()
+                model(batch.windows)
+                wait()
+                own.append(time.perf_counter() - started)
+    return [statistics.median(own) for own in times]
+
+
+def training_bytes(model: nn.Module, batch: Batch) -> int:
+    """The peak of torch's allocations in one update, with the parameters and the optimizer's two moments."""
+    optimizer = Optimizer(model.train(), weight_decay=0.0, unit=1.0)
+    optimizer.update(batch, learning_rate=0.0)
+    held = 3 * sum(parameter.nbytes for parameter in model.parameters())
+    if batch.truth.is_cuda:
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        optimizer.update(batch, learning_rate=0.0)
+        return held + torch.cuda.max_memory_allocated() - before
+    with profile(activities=[ProfilerActivity.CPU], profile_memory=True, acc_events=True) as trace:
+        optimizer.update(batch, learning_rate=0.0)
+    assert trace.profiler is not None and trace.profiler.kineto_results is not None
+    changes = [event for event in trace.profiler.kineto_results.events() if event.name() == "[memory]"]
+    return held + max(accumulate(event.nbytes() for event in sorted(changes, key=lambda event: event.start_ns())))

@@ -1,0 +1,65 @@
+"""What the baselines share.
+
+PyG's layers define them. Each is written here in a short form for a batch on one fixed graph, which does once
+what PyG repeats for every sample. Tests hold the forms equal to PyG's, in outputs and gradients.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from giof.data.geometry import Geometry
+from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH
+from giof.operators.bottleneck import Bottleneck
+
+
+class ConvolutionBlock(Bottleneck):
+    """The bottleneck of the GIOF layers, around a graph convolution, which takes no context."""
+
+    def __init__(self, geometry: Geometry, convolution: nn.Module) -> None:
+        super().__init__(geometry.size, WIDTH, BOTTLENECK, CONTEXT)
+        self.convolution = convolution
+
+    def operate(self, h: Tensor, context: Tensor) -> Tensor:
+        return self.convolution(h)
+
+
+def glorot(*shape: int) -> nn.Parameter:
+    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)))
+
+
+def normalized_adjacency(geometry: Geometry) -> Tensor:
+    """The entries of `D^-1/2 (A + I) D^-1/2` in the order of `Pattern`. An edge weighs its summed channels."""
+    (source, target), weight = geometry.edge_index, geometry.channels.sum(axis=1)
+    scale = (1 + np.bincount(target, weight, geometry.size)) ** -0.5
+    return torch.tensor(np.concatenate([scale[source] * weight * scale[target], scale**2]), dtype=torch.float32)
+
+
+class EdgeConvolution(nn.Module):
+    """`y_i = root(x_i) + sum_j x_j F(e_ij)`, or the mean over `j`: the form of MoNet and of ECC.
+
+    A subclass supplies each edge's matrix `F`, which then serves the whole batch.
+    """
+
+    features: Tensor
+    edge_index: Tensor
+    share: Tensor
+
+    def __init__(self, geometry: Geometry, mean: bool) -> None:
+        super().__init__()
+        self.root = nn.Linear(BOTTLENECK, BOTTLENECK)
+        nn.init.zeros_(self.root.bias)
+        degree = torch.tensor(geometry.edge_index[1]).bincount(minlength=geometry.size).clamp(min=1)
+        self.register_buffer("features", torch.tensor(geometry.features, dtype=torch.float32), persistent=False)
+        self.register_buffer("edge_index", torch.tensor(geometry.edge_index), persistent=False)
+        self.register_buffer("share", (1 / degree if mean else torch.ones(geometry.size))[:, None], persistent=False)
+
+    def matrices(self) -> Tensor:
+        """`(E, C * C)`."""
+        raise NotImplementedError
+
+    def forward(self, x: Tensor) -> Tensor:
+        (source, target), by_node = self.edge_index, x.transpose(0, 1).contiguous()
+        messages = by_node.index_select(0, source).bmm(self.matrices().view(-1, BOTTLENECK, BOTTLENECK))
+        sums = messages.new_zeros(by_node.shape).index_add(0, target, messages)
+        return torch.addcmul(self.root(x), sums.transpose(0, 1), self.share)

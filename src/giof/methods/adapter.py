@@ -1,0 +1,11 @@
+"""Algorithm 2, the residual adapter, in each block."""
+
+from torch import nn
+
+from giof.methods._family import with_layer
+from giof.methods._interface import Setup
+from giof.operators.adapter import ResidualAdapter
+
+
+def build(setup: Setup) -> nn.Module:
+    return with_layer(setup, ResidualAdapter)

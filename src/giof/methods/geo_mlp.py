@@ -1,0 +1,36 @@
+"""Ablation: GIOF with edge rates from a small network of edge features and context, in place of the bases."""
+
+import torch
+from torch import Tensor, nn
+
+from giof.data.geometry import Geometry
+from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH, Backbone
+from giof.methods._interface import Setup
+from giof.operators import sparse
+from giof.operators.bottleneck import SELECTOR_WIDTH, Bottleneck
+from giof.operators.pattern import Pattern
+
+
+class GeoMLPLayer(Bottleneck):
+    """The rates are scaled to a mean exit rate of 1, as the bases are."""
+
+    features: Tensor
+
+    def __init__(self, geometry: Geometry, max_scale: float) -> None:
+        super().__init__(geometry.size, WIDTH, BOTTLENECK, CONTEXT)
+        self.pattern, self.max_scale = Pattern(geometry.edge_index, geometry.size), max_scale
+        self.register_buffer("features", torch.tensor(geometry.features, dtype=torch.float32), persistent=False)
+        self.from_edge = nn.Linear(self.features.shape[1], SELECTOR_WIDTH, bias=False)
+        self.from_context = nn.Linear(CONTEXT, SELECTOR_WIDTH)
+        self.rate, self.scale = nn.Linear(SELECTOR_WIDTH, 1), nn.Linear(SELECTOR_WIDTH, 1)
+
+    def operate(self, h: Tensor, context: Tensor) -> Tensor:
+        shared = self.from_context(context)
+        rates = nn.functional.softplus(self.rate((self.from_edge(self.features) + shared[:, None]).relu_())[..., 0])
+        rates = nn.functional.normalize(rates, p=1, dim=1, eps=1e-30) * self.num_nodes
+        scale = self.max_scale * self.scale(nn.functional.gelu(shared)).sigmoid()
+        return sparse.exponential(self.pattern, self.pattern.generator(scale * rates), h)
+
+
+def build(setup: Setup, max_scale: float = 4.0) -> nn.Module:
+    return Backbone(setup, lambda: GeoMLPLayer(setup.geometry, max_scale))

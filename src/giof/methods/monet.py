@@ -1,0 +1,33 @@
+"""MoNet (Monti et al., 2017): PyG's `GMMConv(16, 16, dim=11, kernel_size=8)`."""
+
+import torch
+from torch import Tensor, nn
+
+from giof.data.geometry import Geometry
+from giof.methods._backbone import BOTTLENECK, Backbone
+from giof.methods._convolution import ConvolutionBlock, EdgeConvolution, glorot
+from giof.methods._interface import Setup
+
+KERNELS = 8
+
+
+class MoNet(EdgeConvolution):
+    def __init__(self, geometry: Geometry, width: float | None = None) -> None:
+        super().__init__(geometry, mean=True)
+        shape = KERNELS, self.features.shape[1]
+        self.root.weight, self.filters = glorot(BOTTLENECK, BOTTLENECK), glorot(BOTTLENECK, KERNELS * BOTTLENECK)
+        self.mu = glorot(*shape)
+        self.sigma = glorot(*shape) if width is None else nn.Parameter(torch.full(shape, float(width)))
+
+    def matrices(self) -> Tensor:
+        # Edges are the last dimension, where torch's loops are fast.
+        squares = (self.features.T.contiguous() - self.mu[..., None]).square()
+        exponents = (-0.5 / (1e-15 + self.sigma.square()))[:, None] @ squares
+        # Far smaller Gaussians would be denormal numbers, which many processors are slow on.
+        gaussians = exponents[:, 0].clamp(min=-50).exp()
+        return gaussians.T @ self.filters.unflatten(1, (KERNELS, -1)).transpose(0, 1).flatten(1)
+
+
+def build(setup: Setup, width: float | None = None) -> nn.Module:
+    """`width` is where every Gaussian's sigma starts. By default they start at random, as in PyG."""
+    return Backbone(setup, lambda: ConvolutionBlock(setup.geometry, MoNet(setup.geometry, width)))

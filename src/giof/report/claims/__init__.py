@@ -1,0 +1,1 @@
+"""The paper's claims, each beside our result, with a verdict. docs/claims.md states the rules."""

@@ -1,0 +1,11 @@
+"""Writes the table of the variants beside their bases."""
+
+from giof.report.tables import write_table
+from giof.report.variants import variants_table
+from giof.stages._frames import datasets, frames
+from giof.stages._work import Details, Work
+
+
+def run(work: Work) -> Details:
+    write_table(variants_table(frames(work)["days"], datasets(work), work.settings["bases"]), "variants", work.outputs)
+    return {"summary": "written"}

@@ -1,0 +1,66 @@
+"""Checks a study's config: its keys against the schema, then what the schema cannot express."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from giof.errors import GiofError
+
+Config = Mapping[str, Any]
+METHODS = Path(__file__).parents[1] / "methods"
+
+# JSON Schema counts 8.0 as an integer, which `range` does not.
+_Validator = jsonschema.validators.extend(
+    jsonschema.Draft202012Validator,
+    type_checker=jsonschema.Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int),
+)
+
+
+def resolve_config(given: Config, schema: Path) -> Config:
+    """`given` as plain JSON values, with each source's `like` filled in."""
+    config = json.loads(json.dumps(given, default=str))
+    if isinstance(sources := config.get("sources"), dict):
+        config["sources"] = {name: _inherited(source, sources) for name, source in sources.items()}
+    validator = _Validator(yaml.safe_load(schema.read_text(encoding="utf-8")))
+    if error := jsonschema.exceptions.best_match(validator.iter_errors(config)):
+        place = ".".join(map(str, error.absolute_path))
+        raise GiofError(f"config{f' key `{place}`' if place else ''}: {error.message}")
+    if fault := next(_faults(config), None):
+        raise GiofError(f"config key {fault}")
+    return config
+
+
+def _inherited(source: Any, sources: Config) -> Any:
+    if not isinstance(source, dict) or "like" not in source:
+        return source
+    parent = sources.get(str(source["like"]))
+    if not isinstance(parent, dict) or "like" in parent:
+        raise GiofError(f"config key `like`: {source['like']!r} must be a source that has no `like` of its own")
+    return {key: value for key, value in parent.items() if key != "label"} | source
+
+
+def _faults(config: Config) -> Iterator[str]:
+    files = sorted(path.stem for path in METHODS.glob("[!_]*.py"))
+    for key in ("methods", "ablations", "per_method"):
+        for method in set(config[key]) - set(files):
+            yield f"`{key}`: there is no method {method!r}; the methods are {', '.join(files)}"
+    if "giof" in config["ablations"]:
+        yield "`ablations`: giof is what they are compared with, so leave it out"
+    taken = set(files)
+    for variant in config["variants"]:
+        if variant["name"] in taken:
+            yield f"`variants`: the name {variant['name']!r} is taken"
+        if variant["base"] not in (*config["methods"], *config["ablations"]):
+            yield f"`variants`: the base {variant['base']!r} is in neither `methods` nor `ablations`"
+        taken.add(variant["name"])
+    for dataset in config["datasets"]:
+        if dataset not in config["sources"]:
+            yield f"`datasets`: {dataset!r} is not one of the `sources`: {', '.join(config['sources'])}"
+        elif config["excerpts"] and not any("ready_cut" in source for source in config["sources"].values()):
+            yield "`excerpts`: no source has `ready_cut` files; it is meant for configs/excerpt.yaml"
+    if max(config["evaluation"]["gaps"]) > config["window"]:
+        yield f"`evaluation.gaps`: a gap cannot be longer than the `window` of {config['window']} steps"
