@@ -5,12 +5,18 @@ GRAPHS ?= data/graphs
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench
+.PHONY: install demo audit test test-long lint bench
 
 install: .venv/workflow.installed
 
 demo: .venv/workflow.installed
 	$(BIN)/snakemake --cores $(CORES) --configfile configs/demo.yaml
+
+audit: .venv/workflow.installed
+	$(BIN)/giof audit $(STUDY)
+
+test-long: .venv/dev.installed
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m long
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
@@ -32,5 +38,6 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/%.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --constraint constraints.txt --editable '.[$*]'
+	@echo 'Installing into .venv; the first time takes a few minutes.'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	@touch $@

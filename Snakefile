@@ -1,7 +1,5 @@
-"""Rebuilds the paper's tables and figures. Another study: `snakemake --cores all --configfile configs/demo.yaml`.
-
-The rules only order the work. `giof.study.plan` lists the jobs, and `giof.stages` has each rule's code.
-"""
+# Rebuilds the paper's tables and figures. Another study: snakemake --cores all --configfile configs/demo.yaml
+# The rules only order the work. `giof.study.plan` lists the jobs, and `giof.stages` has each rule's code.
 
 from pathlib import Path
 
@@ -21,3 +19,8 @@ rule all:
     default_target: True
     input:
         plan.products(),
+
+
+onsuccess:
+    if set(workflow.dag_settings.targets) <= {"all"}:
+        print(closing_words(layout))

@@ -9,7 +9,7 @@ training:
   validations: 2
 
 evaluation:
-  masks: 2
+  masks: 3
 
 sources:
   sim-32:

@@ -9,3 +9,6 @@ ignore-incomplete: true
 # Each job prints one line of its own.
 quiet: [rules, host]
 scheduler: greedy
+# How many jobs may use this machine's GPU at a time. Change it with `--resources shared_gpu=N`.
+resources:
+  shared_gpu: 4

@@ -22,11 +22,41 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="giof", description="An independent reproduction of the GIOF paper.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    audit = commands.add_parser("audit", help="verify a study's artifacts; exits with 0 only if all hold")
+    audit.add_argument(
+        "study",
+        nargs="?",
+        metavar="STUDY",
+        help="a name in configs/, or a config file (default: all that have results)",
+    )
+    audit.add_argument("--all", action="store_true", help="score every checkpoint again, not a sample")
+    audit.add_argument("--project", type=Path, default=Path(), help="the folder of the Snakefile (default: this one)")
+    audit.set_defaults(command=_audit)
     job = commands.add_parser("job", help="run one job of the workflow; Snakemake calls this")
     job.add_argument("order", type=Path, help="the file in work/STUDY/orders that describes the job")
     job.add_argument("log", type=Path, help="where its messages go")
     job.set_defaults(command=_job)
     return parser
+
+
+def _audit(arguments: argparse.Namespace) -> int:
+    configs = arguments.project / "configs"
+    if not (configs / "paper.yaml").is_file():
+        raise GiofError("run this in the giof repository, or name it with --project")
+    if arguments.study is None:
+        studies = [file for file in sorted(configs.glob("*.yaml")) if Path("results", file.stem).is_dir()]
+    else:
+        studies = [Path(arguments.study) if Path(arguments.study).suffix else configs / f"{arguments.study}.yaml"]
+    if not studies:
+        raise GiofError("no study of configs/ has results to audit")
+    try:
+        from giof.audit.run import audit
+        from giof.study.config import load_config
+        from giof.study.plan import Plan
+    except ModuleNotFoundError as error:
+        raise GiofError(f"the audit needs {error.name}: pip install '.[workflow]'") from None
+    plans = [Plan(load_config(configs / "paper.yaml", study), arguments.project) for study in studies]
+    return max(int(not audit(plan, arguments.all)) for plan in plans)
 
 
 def _job(arguments: argparse.Namespace) -> int:

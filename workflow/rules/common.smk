@@ -1,11 +1,11 @@
 import shlex
+import shutil
 import sys
 
-from snakemake.exceptions import WorkflowError
-
 from giof.errors import GiofError
-from giof.study.orders import issue_orders, order_path
+from giof.study.orders import issue_orders, order_path, write_config
 from giof.study.plan import Plan
+from giof.study.terminal import Progress, closing_words
 
 try:
     plan = Plan(config, ROOT)
@@ -17,8 +17,17 @@ except GiofError as error:
 layout, files = plan.layout, plan.files
 ENV = str(ROOT / "env.yml")
 GIOF = f"{shlex.quote(sys.executable)} -m giof"
-JOB = GIOF + " job {input[0]:q} {log:q}"
+JOB = f"{GIOF} job {{input.order:q}} {{log:q}}"
+AUDIT = f"{GIOF} audit --project {shlex.quote(str(ROOT))} {{input:q}} | tee {{log:q}}"
 RUN = "{dataset}", "{share}", "{method}", "{seed}"
+
+# Asking torch would take seconds. On a cluster, whose login node has no GPU, set `device: cuda`.
+GPUS = int(config["device"] == "cuda" or (config["device"] == "auto" and bool(shutil.which("nvidia-smi"))))
+# The jobs on this machine share its GPU; the profile limits how many at a time.
+SHARED_GPUS = 0 if workflow.non_local_exec else GPUS
+
+if workflow.output_settings.quiet and not workflow.output_settings.log_handler_settings:
+    logger.addFilter(Progress())
 
 
 wildcard_constraints:
@@ -36,6 +45,6 @@ def inputs_of(rule, *names):
         job = plan.job(rule, key)
         if job is None:
             raise WorkflowError(f"the config has no job {' '.join([rule, *key])}")
-        return [order_path(layout, job), *job.inputs.values(), *job.after]
+        return {"order": order_path(layout, job), "files": [*job.inputs.values(), *job.after]}
 
-    return inputs
+    return unpack(inputs)

@@ -5,8 +5,13 @@ rule download:
         temp(files.download("{dataset}")["stamp"]),
     log:
         layout.log("download", "{dataset}"),
+    localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=60,
     shell:
         JOB
 
@@ -18,8 +23,13 @@ rule prepare:
         **files.prepare("{dataset}"),
     log:
         layout.log("prepare", "{dataset}"),
+    localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
     shell:
         JOB
 
@@ -31,7 +41,12 @@ rule geometry:
         **files.geometry("{dataset}"),
     log:
         layout.log("geometry", "{dataset}"),
+    localrule: True
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
     shell:
         JOB

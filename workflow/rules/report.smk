@@ -1,4 +1,5 @@
-# The jobs that a study has once: the theory, the tidy scores, and each table and figure. `tuning` is no part of `all`.
+# The jobs that a study has once: the theory, the tidy scores, and each table and figure. `tuning` and `html_report`
+# are targets, and no part of `all`.
 for once in (job for job in plan.jobs + plan.extras if not job.key and job.rule != "cost"):
 
     rule:
@@ -10,8 +11,13 @@ for once in (job for job in plan.jobs + plan.extras if not job.key and job.rule 
             once.products,
         log:
             layout.log(once.rule),
+        localrule: True
         conda:
             ENV
+        threads: 1
+        resources:
+            mem_mb=1500,
+            runtime=10,
         shell:
             JOB
 
@@ -23,13 +29,19 @@ for row in (job for job in plan.extras if job.rule.endswith("_row")):
         name:
             f"{row.rule}_{row.key[0]}"
         input:
-            [order_path(layout, row), *row.inputs.values()],
+            order=order_path(layout, row),
+            files=list(row.inputs.values()),
         output:
             row.products,
         log:
             layout.log(row.name),
+        localrule: True
         conda:
             ENV
+        threads: 1
+        resources:
+            mem_mb=1000,
+            runtime=10,
         shell:
             JOB
 
@@ -40,8 +52,21 @@ for row in (job for job in plan.extras if job.rule.endswith("_row")):
             row.outputs["row.md"],
         log:
             layout.log(row.name, "print"),
+        localrule: True
         conda:
             ENV
-        localrule: True
         shell:
             "tee {log:q} <{input:q}"
+
+
+rule audit:
+    """Needs the config alone: it checks the files as they are, and must not rebuild them first."""
+    input:
+        lambda _: write_config(layout, plan.config),
+    log:
+        layout.log("audit"),
+    localrule: True
+    conda:
+        ENV
+    shell:
+        AUDIT

@@ -7,6 +7,12 @@ rule train:
         layout.log("train", *RUN),
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+        gpu=GPUS,
+        shared_gpu=SHARED_GPUS,
     shell:
         JOB
 
@@ -20,6 +26,12 @@ rule evaluate:
         layout.log("evaluate", *RUN),
     conda:
         ENV
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=20,
+        gpu=GPUS,
+        shared_gpu=SHARED_GPUS,
     shell:
         JOB
 
@@ -34,6 +46,16 @@ rule cost:
         layout.log("cost"),
     conda:
         ENV
-    threads: workflow.cores
+    threads: 1 if workflow.non_local_exec else workflow.cores
+    resources:
+        mem_mb=2000,
+        runtime=10,
+        gpu=GPUS,
+        shared_gpu=SHARED_GPUS,
     shell:
         JOB
+
+
+use rule train as trial with:
+    output:
+        **files.train(*RUN, trial=True),

@@ -100,7 +100,7 @@ $defs:
         properties:
           seed: { type: integer, minimum: 0 }
           days: { type: integer, minimum: 3, maximum: 400 }
-          freeways: { type: integer, minimum: 1, maximum: 25 }
+          freeways: { type: integer, minimum: 1, maximum: 10 }
           stations: { type: integer, minimum: 2, maximum: 100 }
     # A data set cannot pass for more than it is.
     dependentSchemas:

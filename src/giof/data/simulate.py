@@ -1,6 +1,6 @@
 """A small, seeded freeway network. Its readings are simulated, and say nothing about real traffic.
 
-Straight freeways cross near the centre, each with two carriageways. Speeds fall at bottlenecks in the rush
+Straight freeways meet at an interchange, each with two carriageways. Speeds fall at bottlenecks in the rush
 hours of working days, and behind incidents, whose queues spread upstream. Detectors die for hours at a time.
 """
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 STEPS_PER_DAY = 288
-SPACING_KM = 0.8
+SPACING_KM, RAMP_KM = 0.8, 0.5
 #: How fast the tail of a queue moves upstream, in km for each five-minute step.
 QUEUE_SPEED = 0.7
 INCIDENTS_PER_CARRIAGEWAY_DAY = 1.0
@@ -33,17 +33,14 @@ def simulate(seed: int, days: int, freeways: int, stations: int) -> Network:
     """`2 * freeways * stations` sensors that report mph every five minutes."""
     rng = np.random.default_rng(seed)
     time = pd.date_range("2024-01-01", periods=days * STEPS_PER_DAY, freq="5min", name="timestamp")
-    speeds, locations, distances = [], [], []
+    speeds, locations, stops = [], [], []
     for way in range(2 * freeways):
         posts = np.cumsum(rng.uniform(0.4, 1.6, stations)) * SPACING_KM  # Traffic moves toward the higher posts.
         ids = pd.Index([f"{'AB'[way % 2]}{way // 2 + 1}-{number:02d}" for number in range(stations)], name="sensor")
         speeds.append(pd.DataFrame(_speeds(rng, time, posts, morning=way % 2 == 0), time, ids))
         locations.append(_locations(ids, posts, heading=np.pi * (way // 2 / freeways + way % 2)))
-        behind, ahead = np.triu_indices(stations)
-        distances.append(
-            pd.DataFrame({"from": ids[behind], "to": ids[ahead], "cost": 1000 * (posts[ahead] - posts[behind])})
-        )
-    return Network(pd.concat(speeds, axis=1), pd.concat(locations), pd.concat(distances, ignore_index=True))
+        stops.append(pd.DataFrame({"id": ids, "way": way, "post": posts - posts.mean()}))
+    return Network(pd.concat(speeds, axis=1), pd.concat(locations), _distances(pd.concat(stops)))
 
 
 def queue(posts: NDArray[np.float64], place: float, start: int, length: int, steps: int) -> NDArray[np.float64]:
@@ -52,6 +49,15 @@ def queue(posts: NDArray[np.float64], place: float, start: int, length: int, ste
     since = np.arange(steps)[:, None] - start - upstream / QUEUE_SPEED
     active = np.clip(np.minimum(since + 1, length - since) / 2, 0, 1)
     return np.where(upstream >= 0, np.exp(-np.abs(upstream) / 6), 0) * active
+
+
+def _distances(stops: pd.DataFrame) -> pd.DataFrame:
+    """In metres: ahead on one carriageway, or over a ramp at the centre onto another freeway."""
+    pairs = stops.merge(stops, how="cross", suffixes=("", "_to"))
+    turns = (pairs["way"] // 2 != pairs["way_to"] // 2) & (pairs["post"] < 0) & (pairs["post_to"] > 0)
+    pairs["cost"] = 1000 * (pairs["post_to"] - pairs["post"] + RAMP_KM * turns)
+    pairs = pairs[turns | ((pairs["way"] == pairs["way_to"]) & (pairs["cost"] >= 0))]
+    return pairs.rename(columns={"id": "from", "id_to": "to"})[["from", "to", "cost"]].reset_index(drop=True)
 
 
 def _locations(ids: pd.Index, posts: NDArray[np.float64], heading: float) -> pd.DataFrame:

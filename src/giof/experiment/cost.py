@@ -4,6 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import Any
 
 import torch
 from torch import nn
@@ -45,6 +46,6 @@ def training_bytes(model: nn.Module, batch: Batch) -> int:
         return held + torch.cuda.max_memory_allocated() - before
     with profile(activities=[ProfilerActivity.CPU], profile_memory=True, acc_events=True) as trace:
         optimizer.update(batch, learning_rate=0.0)
-    assert trace.profiler is not None and trace.profiler.kineto_results is not None
-    changes = [event for event in trace.profiler.kineto_results.events() if event.name() == "[memory]"]
+    recorded: Any = trace.profiler  # Its summaries merge the allocations of an operation, which hides the peak.
+    changes = [event for event in recorded.kineto_results.events() if event.name() == "[memory]"]
     return held + max(accumulate(event.nbytes() for event in sorted(changes, key=lambda event: event.start_ns())))

@@ -28,15 +28,12 @@ def gather(runs: Sequence[Mapping[str, Any]], files: Mapping[str, Path]) -> dict
 
 
 def _summary(files: Mapping[str, Path], key: str) -> pd.DataFrame:
-    train, evaluate = (json.loads(files[f"{key}/{rule}"].read_bytes()) for rule in ("train", "evaluate"))
-    details = train["details"]
+    details = json.loads(files[f"{key}/train"].read_bytes())["details"]
     row = {
         "parameters": details["parameters"],
         "validation_mae": details["validation_mae"],
         "best_update": min(details["curve"], key=lambda point: point["validation_mae"])["update"],
         "train_seconds": details["seconds"],
         "device": details["device"],
-        "train_fingerprint": train["fingerprint"],
-        "evaluate_fingerprint": evaluate["fingerprint"],
     }
     return pd.DataFrame([row])

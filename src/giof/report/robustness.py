@@ -87,7 +87,7 @@ class Robustness:
         bins, (colours, markers) = range(1, FAR + 2), self._looks()
         sns.pointplot(
             seeds, x="bin", y="mae", hue="method", order=bins, hue_order=self.methods, palette=colours,
-            markers=list(markers.values()), linestyles="none", errorbar="sd", dodge=0.6 if len(self.methods) > 1 else False,
+            markers=list(markers.values()), linestyles="none", errorbar="sd", dodge=0.6 * (len(self.methods) > 1),
             markersize=4, markeredgewidth=0, err_kws={"linewidth": 0.9}, legend=False, ax=axes,
         )  # fmt: skip
         cells = sums.groupby("bin")["cells"].sum().reindex(bins, fill_value=0) / len(sums[RUN].drop_duplicates())

@@ -48,9 +48,13 @@ def to_csv(table: Table) -> str:
 
 
 def to_markdown(table: Table) -> str:
-    header, *body = (f"| {' | '.join(map(_markdown, row))} |" for row in _rows(table))
-    rule = f"|{'|'.join('---:' if right else ':---' for right in _is_numeric(table))}|"
-    parts = [f"{_markdown(table.caption)} **{_markdown(table.data)}**", "\n".join([header, rule, *body])]
+    """Padded, so that it also reads well in a terminal."""
+    rows, right = [[*map(_markdown, row)] for row in _rows(table)], _is_numeric(table)
+    widths = [max(4, *map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * (w - 1) + ":" if r else ":" + "-" * (w - 1) for w, r in zip(widths, right, strict=True)])
+    padded = ([c.rjust(w) if r else c.ljust(w) for c, w, r in zip(row, widths, right, strict=True)] for row in rows)
+    lines = [f"| {' | '.join(row)} |" for row in padded]
+    parts = [f"{_markdown(table.caption)} **{_markdown(table.data)}**", "\n".join(lines)]
     return "\n\n".join([*parts, *map(_markdown, table.notes)]) + "\n"
 
 

@@ -20,9 +20,32 @@ _Validator = jsonschema.validators.extend(
 )
 
 
+def load_config(*files: Path) -> Config:
+    """Merges each file over those before it, as Snakemake does."""
+    config: dict[str, Any] = {}
+    for file in files:
+        try:
+            loaded = (json.loads if file.suffix == ".json" else yaml.safe_load)(file.read_bytes())
+        except (OSError, ValueError, yaml.YAMLError) as error:
+            raise GiofError(f"cannot read the config {file}: {' '.join(str(error).split())}") from None
+        if not isinstance(loaded, dict):
+            raise GiofError(f"the config {file} holds no keys")
+        config = _merged(config, loaded)
+    return config
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new
+
+
 def resolve_config(given: Config, schema: Path) -> Config:
     """`given` as plain JSON values, with each source's `like` filled in."""
-    config = json.loads(json.dumps(given, default=str))
+    try:
+        config = json.loads(json.dumps(given, default=str, allow_nan=False))
+    except ValueError:
+        raise GiofError("config: a value is not a finite number") from None
     if isinstance(sources := config.get("sources"), dict):
         config["sources"] = {name: _inherited(source, sources) for name, source in sources.items()}
     validator = _Validator(yaml.safe_load(schema.read_text(encoding="utf-8")))

@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
+from giof.study.config import Config
 from giof.study.job import Job
 from giof.study.layout import Layout
 from giof.study.records import objections
@@ -45,6 +46,12 @@ def issue_orders(layout: Layout, jobs: Iterable[Job]) -> None:
                 _set_time(product, newest)
         elif products:  # Snakemake looks at the oldest output, whatever the clock said when it was written.
             _set_time([*products][-1], _LONG_AGO_NS)
+
+
+def write_config(layout: Layout, config: Config) -> str:
+    """Saves the config with the command line's changes, for `giof audit`. Returns its path."""
+    _write(Path(path := f"{layout.work}/config.json"), json.dumps(config))
+    return path
 
 
 def _write(path: Path, text: str) -> None:

@@ -16,7 +16,7 @@ from giof.study.runs import scored_runs, tuning_runs
 class Plan:
     """`root` is the folder of the Snakefile. Each list has a job after those that make its inputs.
 
-    `jobs` are what `all` builds. `extras` serve the other targets: the tuning, and single rows.
+    `jobs` are what `all` builds. `extras` serve the other targets: the tuning, single rows, the HTML report.
     """
 
     def __init__(self, config: Config, root: Path) -> None:
@@ -33,7 +33,13 @@ class Plan:
             *reports.theory(),
             *reports.experiments(),
         ]
-        self.extras = [*(train_job(config, files, run) for run in trials), *reports.tuning(trials), *reports.rows()]
+        self.jobs += reports.track(self.products())
+        self.extras = [
+            *(train_job(config, files, run, trial=True) for run in trials),
+            *reports.tuning(trials),
+            *reports.rows(),
+            *reports.page(self.jobs),
+        ]
         self._by_key = {(job.rule, *job.key): job for job in (*self.jobs, *self.extras)}
 
     def job(self, rule: str, key: Iterable[str] = ()) -> Job | None:

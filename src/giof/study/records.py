@@ -47,13 +47,14 @@ def read_record(path: str | Path) -> Record | None:
     """None if it is absent or damaged."""
     try:
         record = json.loads(Path(path).read_bytes())
-        version = int(record["format"])
-        valid = all(isinstance(record[key], dict) for key in ("settings", "inputs", "outputs", "details"))
+        newer = record["format"] > FORMAT
+        if not newer and all(isinstance(record[key], dict) for key in ("settings", "inputs", "outputs", "details")):
+            return record
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
-    if version > FORMAT:
-        raise GiofError(f"{path} has format {version}, from a newer giof; upgrade, so that its results are not lost")
-    return record if valid else None
+    if newer:
+        raise GiofError(f"{path} was written by a newer giof; upgrade, so that its results are not lost")
+    return None
 
 
 def objections(job: Job) -> Iterator[str]:

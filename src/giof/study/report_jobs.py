@@ -13,6 +13,13 @@ THEORY_FRAMES = (
     "oversmoothing", "scale_sensitivity", "shape_sensitivity", "residuals",
 )  # fmt: skip
 
+_SECTIONS = (
+    {f"table{number}.md": f"Table {number}" for number in range(1, 5)}
+    | {"variants.md": "Variants"}
+    | {f"figure{number}.png": f"Figure {number}" for number in range(1, 7)}
+    | {"claims.md": "Claims"}
+)
+
 
 class Reports:
     """Each public method yields jobs, those that others need first."""
@@ -68,8 +75,28 @@ class Reports:
         listed = [
             {"key": "/".join(run.key), "method": run.base, "rate": run.training["learning_rate"]} for run in trials
         ]
-        records = {"/".join(run.key): self._files.train(*run.key)["record"] for run in trials}
+        records = {"/".join(run.key): self._files.train(*run.key, trial=True)["record"] for run in trials}
         yield self._job("tuning", self._table4 | {"trials": listed}, records, self._layout.tables("tuning"))
+
+    def track(self, paths: Sequence[str]) -> Iterator[Job]:
+        folder = self._layout.results
+        pointers = {name: f"{folder}/{name}.dvc" for name in ("runs", "artifacts")}
+        optional = [
+            *self._layout.tables("table4", "variants").values(),
+            *map(self._layout.record, ("table4", "variants")),
+        ]
+        settings = {"folder": folder, "dropped": [path for path in optional if path not in paths]}
+        yield self._job("track", settings, {path: path for path in paths}, pointers)
+
+    def page(self, jobs: Sequence[Job]) -> Iterator[Job]:
+        """The HTML report of whatever `jobs` write as Markdown or PNG."""
+        made = {role: (path, str(job.record)) for job in jobs for role, path in job.outputs.items()}
+        sections = {title: made[role] for role, title in _SECTIONS.items() if role in made}
+        inputs = {title: path for title, (path, _) in sections.items()}
+        inputs |= {f"{title} record": record for title, (_, record) in sections.items()}
+        settings = {"study": self._layout.study, "datasets": self._datasets, "titles": list(sections)}
+        outputs = {"page": f"{self._layout.results}/report.html"}
+        yield Job("html_report", (), settings, outputs, f"{self._layout.work}/html_report.json", inputs)
 
     def _cost(self) -> Job:
         config, dataset, share = self._config, self._datasets[0], shares(self._config)[-1]
@@ -99,7 +126,7 @@ class Reports:
             key, scored = "/".join(run.key), self._files.evaluate(*run.key)
             listed.append({"key": key, **run.labels, "data": self._config["sources"][run.dataset]["kind"]})
             parts = _pick(scored, "scores", "days", "hops")
-            parts |= {"train": self._files.train(*run.key)["record"], "evaluate": scored["record"]}
+            parts["train"] = self._files.train(*run.key)["record"]
             inputs |= {f"{key}/{role}": path for role, path in parts.items()}
         return {"runs": listed}, inputs
 

@@ -31,8 +31,10 @@ class RunFiles:
     def geometry(self, dataset: str) -> dict[str, str]:
         return self._files([dataset], "geometry", "sensors", "edges")
 
-    def train(self, *key: str) -> dict[str, str]:
-        return {"checkpoint": "/".join([self.layout.runs, *key, "checkpoint.pt"]), **self._files([*key], "train")}
+    def train(self, *key: str, trial: bool = False) -> dict[str, str]:
+        """A `trial` of the tuning is no result, so it lies apart."""
+        folder = "/".join([f"{self.layout.work}/trials" if trial else self.layout.runs, *key])
+        return {"checkpoint": f"{folder}/checkpoint.pt", "record": f"{folder}/train.json"}
 
     def evaluate(self, *key: str) -> dict[str, str]:
         return self._files([*key], "evaluate", "scores", "days", "hops")
@@ -49,7 +51,7 @@ class RunFiles:
 def data_jobs(config: Config, files: RunFiles, dataset: str) -> list[Job]:
     source, key = config["sources"][dataset], (dataset,)
     named = _named_files(config, source)
-    sources = {role: _source(role, file) for role, file in named.items()}
+    sources = {role: named_source(role, file) for role, file in named.items()}
     remote = [{**file, "path": sources[role].path} for role, file in named.items() if sources[role].checksum]
     local = [file.path for file in sources.values() if not file.checksum]
     wanted = {"remote": remote, "local": local}
@@ -65,9 +67,9 @@ def data_jobs(config: Config, files: RunFiles, dataset: str) -> list[Job]:
     ]
 
 
-def train_job(config: Config, files: RunFiles, run: Run) -> Job:
+def train_job(config: Config, files: RunFiles, run: Run, trial: bool = False) -> Job:
     recipe = {"method": run.base, "settings": run.settings, "seed": run.seed, "training": run.training}
-    return _model_job("train", config, run, recipe, files.train(*run.key), files.dataset(run.dataset))
+    return _model_job("train", config, run, recipe, files.train(*run.key, trial=trial), files.dataset(run.dataset))
 
 
 def evaluate_job(config: Config, files: RunFiles, run: Run) -> Job:
@@ -98,7 +100,7 @@ def _named_files(config: Config, source: Config) -> dict[str, Any]:
     return {role: source[role] for role in DOWNLOADS if source.get(role)}
 
 
-def _source(role: str, file: str | dict[str, str]) -> Source:
+def named_source(role: str, file: str | dict[str, str]) -> Source:
     if isinstance(file, str):
         if "://" in file:
             raise GiofError(f"config: write an address with its checksum, as {{url: {file}, checksum: sha256:HEX}}")

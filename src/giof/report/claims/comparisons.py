@@ -23,7 +23,7 @@ class _Contest:
     gain: Estimate
 
     def claim(self, claim: str, paper: str, verdict: str) -> Claim:
-        ours = f"{self.gain.value:+.1f}% over {method_name(self.rival)}"
+        ours = f"gain {self.gain.value:+.1f}% over {method_name(self.rival)}"
         return Claim(claim, self.setting, paper, ours, self.gain.interval("+.1f"), verdict)
 
 
@@ -46,7 +46,7 @@ def against_baselines(evidence: Evidence) -> list[Claim]:
     found = [contest.gain.value for contest in contests]
     return [
         *with_headline(ranks, lowest, "lowest", wins),
-        *with_headline(gains, gain, span, f"{min(found):+.1f}% to {max(found):+.1f}%"),
+        *with_headline(gains, gain, span, f"gain {min(found):+.1f}% to {max(found):+.1f}%"),
     ]
 
 

@@ -1,0 +1,1 @@
+"""`giof audit`: checks the artifacts of a study without training anything."""

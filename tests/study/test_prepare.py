@@ -1,0 +1,46 @@
+import pandas as pd
+import pytest
+
+from giof.data.simulate import simulate
+from giof.errors import GiofError
+from giof.stages import prepare
+from giof.stages._work import Work
+
+NETWORK = simulate(seed=0, days=3, freeways=1, stations=3)
+
+
+def prepared(folder, readings=NETWORK.readings, locations=NETWORK.locations, suffix="csv", **settings):
+    folder.mkdir(exist_ok=True)
+    inputs = {"readings": folder / f"in.{suffix}", "locations": folder / "at.csv", "distances": folder / "far.csv"}
+    getattr(readings.fillna(0), f"to_{suffix}")(inputs["readings"])
+    locations.to_csv(inputs["locations"])
+    NETWORK.distances.to_csv(inputs["distances"], index=False)
+    outputs = {role: folder / f"{role}.parquet" for role in inputs}
+    prepare.run(Work({"missing": 0, **settings}, inputs, outputs, {}))
+    return outputs["readings"]
+
+
+def test_cutting_the_published_form_gives_the_bytes_of_a_ready_cut_copy(tmp_path):
+    ids = ["B1-00", "A1-02", "A1-00"]
+    cut = prepared(tmp_path / "cut", sensors=ids)
+    ready = prepared(tmp_path / "ready", NETWORK.readings[ids].astype("float32"), NETWORK.locations[::-1], "parquet")
+    assert cut.read_bytes() == ready.read_bytes()
+    pd.testing.assert_frame_equal(
+        pd.read_parquet(cut), NETWORK.readings[sorted(ids)], check_dtype=False, check_index_type=False,
+        check_names=False, check_freq=False,
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"sensors": ["A1-00", "nowhere"]}, "are not in the readings: 'nowhere'"),
+        ({"locations": NETWORK.locations[1:]}, "have no location: 'A1-00'"),
+        ({"locations": NETWORK.locations.rename(str.lower)}, "no pair joins two sensors"),
+        ({"sensors": ["A1-00"]}, "2 to 5,000 sensors, not 1"),
+        ({"readings": NETWORK.readings * 1e30}, "set `missing`"),
+    ],
+)
+def test_files_that_do_not_fit_together_are_named(tmp_path, change, message):
+    with pytest.raises(GiofError, match=message):
+        prepared(tmp_path, **change)

@@ -1,0 +1,62 @@
+"""Downloads through the real workflow, from a server on loopback."""
+
+import hashlib
+import socket
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from project import TINY
+
+PREPARED = "results/tiny/runs/own/readings.parquet"
+PLACES = {"readings": "data", "locations": "data/graphs", "distances": "data/graphs"}
+
+
+def point_at(project, port):
+    files = {
+        role: {
+            "url": f"http://127.0.0.1:{port}/{role}.csv",
+            "checksum": f"md5:{hashlib.md5((project / f'own/{role}.csv').read_bytes()).hexdigest()}",
+        }
+        for role in PLACES
+    }
+    project.configure(sources={"own": TINY["sources"]["own"] | files})
+
+
+def test_downloaded_files_survive_an_offline_forceall_and_a_mismatch(fresh, built):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=fresh / "own")) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        point_at(fresh, server.server_port)
+        fresh.snakemake(PREPARED)
+        server.shutdown()
+    assert (fresh / PREPARED).read_bytes() == (built / PREPARED).read_bytes()
+    files = [fresh / f"{folder}/{role}.csv" for role, folder in PLACES.items()]
+    before = [path.stat() for path in files]
+    fresh.snakemake(PREPARED, "--forceall")
+    assert [(path.stat().st_ino, path.stat().st_mtime_ns) for path in files] == [
+        (s.st_ino, s.st_mtime_ns) for s in before
+    ]
+    files[0].write_text("my own notes")
+    assert "data/readings.csv: its checksum is" in fresh.snakemake(PREPARED, fails=True)
+    assert files[0].read_text() == "my own notes"
+    assert (fresh / PREPARED).exists()
+
+
+@pytest.mark.long
+def test_without_a_network_the_error_names_the_files_and_the_theory_is_still_made(fresh):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        point_at(fresh, closed.getsockname()[1])
+        screen = fresh.snakemake(fails=True)
+    assert all(f"{folder}/{role}.csv  from http" in screen for role, folder in PLACES.items())
+    assert "`make demo` needs no download" in screen
+    assert not [path for path in (fresh / "data").rglob("*") if path.is_file()]
+    assert {path.stem for path in (fresh / "figures/tiny").iterdir()} == {"figure1", "figure3", "figure4"}
+    assert {path.stem for path in (fresh / "results/tiny/tables").iterdir()} == {"table2", "table3"}
+
+
+def test_a_local_file_that_is_gone_is_named_and_its_prepared_copy_stays(project):
+    (project / "own/readings.csv").unlink()
+    assert "there is no file own/readings.csv" in project.snakemake(fails=True)
+    assert (project / PREPARED).exists()
