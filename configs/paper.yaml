@@ -35,7 +35,7 @@ training:
 # Each method's own `training` keys, and the `settings` of its `build`. All were chosen on validation days.
 per_method:
   monet: { settings: { width: 1.0 } }
-  ecc: { settings: { mean: true } }
+  ecc: { settings: { mean: true }, training: { learning_rate: 0.004 } }
 
 # The learning rates that the target `tuning` tries for every method.
 tuning_rates: [0.004, 0.008, 0.016]

@@ -167,3 +167,25 @@ def test_bad_arguments_are_named(layer):
         type(layer)(random_family(0), 0)
     with pytest.raises(ValueError, match="family"):
         type(layer)(torch.zeros(2, 5), 4)
+
+
+def test_forward_mode_derivatives(layer):
+    frozen = layer.double().requires_grad_(False)
+    assert gradcheck(frozen, [X.double().requires_grad_()], check_forward_ad=True, fast_mode=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_cannot_record_the_kernel_fails_and_leaves_the_layer_whole(layer):
+    expected = copy.deepcopy(layer)(X)
+    with pytest.raises(Exception):  # noqa: B017, PT011 - Which error depends on the version of torch.
+        torch.export.export(layer, (X,))
+    with torch.no_grad(), pytest.raises(RuntimeError, match="cannot record"):
+        torch.jit.trace(layer, X)
+    assert torch.equal(layer(X), expected)
+
+
+def test_the_default_device_does_not_move_the_geometry(layer):
+    with torch.device("meta"):
+        elsewhere = type(layer)(random_family(0), 4)
+        y = elsewhere.family.propagate(X, [1, 1, 1], 1.0)
+    assert torch.equal(y, random_family(0).propagate(X, [1, 1, 1], 1.0))

@@ -44,15 +44,14 @@ class Outcome:
 
 def train(model: nn.Module, task: Task, training: Training, seed: int) -> Outcome:
     """Leaves `model` at its best checkpoint. One seed gives every method the same windows and masks."""
+    # One update of a copy loads the kernel, or compiles it, before the clock starts.
+    Optimizer(copy.deepcopy(model), 0.0, task.spread).update(next(batches(task, training.batch_size, seed)), 0.0)
     # On the CPU a job has one thread, so its processor time is its duration on an otherwise idle core.
     clock = time.process_time if task.device.type == "cpu" else time.perf_counter
     started, curve, best, best_state = clock(), [], math.inf, model.state_dict()
-    for update, loss in _stretches(model, task, training, seed):
-        mae = validation_mae(model, task)
+    for update, loss, mae in _stretches(model, task, training, seed):
         curve.append({"update": update, "training_mae": loss, "validation_mae": mae})
         print(f"update {update}: training MAE {loss:.3f}, validation MAE {mae:.3f}", flush=True)
-        if not math.isfinite(mae):
-            raise _diverged(update, "the validation error is not finite")
         if mae < best:
             best, best_state = mae, copy.deepcopy(model.state_dict())
     model.load_state_dict(best_state)
@@ -78,20 +77,20 @@ def batches(task: Task, size: int, seed: int) -> Iterator[Batch]:
         yield from map(task.train.batch, starts, np.split(hidden, _BATCHES_PER_DRAW))
 
 
-def _stretches(model: nn.Module, task: Task, training: Training, seed: int) -> Iterator[tuple[int, float]]:
-    """Trains, pausing for each validation with the number of updates and the mean loss since the last."""
+def _stretches(model: nn.Module, task: Task, training: Training, seed: int) -> Iterator[tuple[int, float, float]]:
+    """Trains, pausing at each validation with the updates so far, the mean loss since the last, and its MAE."""
     stream, optimizer = batches(task, training.batch_size, seed), Optimizer(model, training.weight_decay, task.spread)
     for updates in np.array_split(np.arange(1, training.updates + 1), min(training.validations, training.updates)):
         model.train()
         total = 0.0
-        for update in updates.tolist():
-            try:
-                total += optimizer.update(next(stream), training.learning_rate * _schedule(update, training)).item()
-            except RateError as error:
-                raise _diverged(update, str(error)) from None
-            if not math.isfinite(total):
-                raise _diverged(update, "the loss is not finite")
-        yield update, total / len(updates)
+        try:
+            for update in updates.tolist():
+                rate = training.learning_rate * _schedule(update, training)
+                total += _finite(optimizer.update(next(stream), rate).item(), "the loss")
+            mae = _finite(validation_mae(model, task), "the validation error")
+        except (RateError, FloatingPointError) as error:
+            raise GiofError(f"training diverged at update {update}: {error}; try a lower `learning_rate`") from None
+        yield update, total / len(updates), mae
 
 
 def _schedule(update: int, training: Training) -> float:
@@ -100,5 +99,7 @@ def _schedule(update: int, training: Training) -> float:
     return min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
 
 
-def _diverged(update: int, cause: str) -> GiofError:
-    return GiofError(f"training diverged at update {update}: {cause}; try a lower `learning_rate`")
+def _finite(value: float, name: str) -> float:
+    if not math.isfinite(value):
+        raise FloatingPointError(f"{name} is not finite")
+    return value

@@ -21,7 +21,7 @@ def real_tensor(name: str, value: Any) -> Tensor:
     """Python floats become float64, so that none of their digits are lost."""
     try:
         if not isinstance(value, Tensor):
-            value = torch.tensor(np.array(value))
+            value = torch.tensor(np.array(value), device="cpu")
     except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{name} must be a tensor or an array of numbers: {error}") from None
     if value.is_complex() or value.layout != torch.strided:
@@ -33,7 +33,8 @@ def non_negative(name: str, value: Tensor) -> None:
     if value.numel():
         low, high = map(float, torch.aminmax(value.detach()))
         if not (low >= 0 and math.isfinite(high)):
-            raise RateError(f"{name} must be finite and non-negative, but spans [{low:g}, {high:g}]")
+            hint = "; in a layer, the cause is an x, context or parameter that is not finite" * math.isnan(low)
+            raise RateError(f"{name} must be finite and non-negative, but spans [{low:g}, {high:g}]{hint}")
 
 
 def features(x: Any, nodes: int, width: int | None = None) -> Tensor:

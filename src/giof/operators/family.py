@@ -43,7 +43,7 @@ class OperatorFamily(nn.Module):
     @property
     def edge_index(self) -> Tensor:
         """`(2, num_edges)`: the distinct edges, without self-loops, sorted by source and then target."""
-        return torch.tensor(self._ends)
+        return torch.tensor(self._ends, device="cpu")
 
     @sparse.eager
     def propagate(self, x: Tensor, weights: Tensor | ArrayLike, scale: Tensor | float) -> Tensor:
@@ -86,7 +86,9 @@ def size_of(family: OperatorFamily) -> int:
 def combine(weights: Tensor, terms: Constant) -> Tensor:
     """`weights @ terms`, in float32 at least: under autocast a generator's rows would not sum to zero."""
     weights = sparse.widened(weights)
-    with torch.autocast(weights.device.type, enabled=False):
+    if weights.device.type != "cpu":  # There, a matrix product may be rounded to TF32.
+        return (weights[..., None] * terms.like(weights)).sum(dim=-2)
+    with torch.autocast("cpu", enabled=False):
         return weights @ terms.like(weights)
 
 

@@ -40,10 +40,12 @@ class Constant:
         """The values on the device of `other`, and in its precision unless they are indices."""
         dtype = other.dtype if self._array.dtype.kind == "f" else torch.int64
         key = other.device, dtype
-        if key not in self._copies:
+        if (copy := self._copies.get(key)) is None:
             with torch.inference_mode(False):  # Or the copy could never be used in training.
-                self._copies[key] = torch.tensor(self._array, dtype=dtype, device=other.device)
-        return self._copies[key]
+                copy = torch.tensor(self._array, dtype=dtype, device=other.device)
+            if type(copy) is Tensor:  # Not the stand-in that a tracer makes.
+                self._copies[key] = copy
+        return copy
 
     def __reduce__(self) -> tuple[Callable[..., "Constant"], tuple[NDArray[Any]]]:
         return Constant, (self._array,)

@@ -1,4 +1,4 @@
-"""The series in plain torch: for every device but the CPU, and for derivatives beyond the first."""
+"""The series in plain torch: for every device but the CPU, and for second and forward-mode derivatives."""
 
 import torch
 from torch import Tensor

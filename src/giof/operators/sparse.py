@@ -10,6 +10,7 @@ from typing import ParamSpec
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from giof.operators import fused, portable
 from giof.operators.pattern import Pattern
@@ -73,5 +74,8 @@ def _evaluate(pattern: Pattern, entries: Tensor, series: Series, x: Tensor) -> T
         raise ValueError(f"x must have shape (B, {pattern.size}, C), not {tuple(x.shape)}")
     if entries.shape != (len(x), pattern.num_entries):
         raise ValueError(f"entries must have shape {(len(x), pattern.num_entries)}, not {tuple(entries.shape)}")
-    backend = fused if x.device.type == "cpu" else portable
+    if torch.jit.is_tracing():
+        raise RuntimeError("torch.jit.trace cannot record this operator, whose length depends on values")
+    forward_mode = any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in (entries, x))
+    backend = fused if x.device.type == "cpu" and not forward_mode else portable
     return backend.evaluate(pattern, entries, series, x)

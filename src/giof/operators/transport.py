@@ -49,14 +49,14 @@ class BalancedTransportLayer(Bottleneck):
 
 def _undirected(family: OperatorFamily) -> OperatorFamily:
     """The family of the channels `(W_r / m_r + W_r^T / m_r) / 2`, whose mean row sums are still 1."""
-    edges, rates = family.edge_index, family.rates.like(torch.empty(0, dtype=torch.float64)).T
+    edges, rates = family.edge_index, family.rates.like(torch.empty(0, dtype=torch.float64, device="cpu")).T
     return OperatorFamily(torch.cat([edges, edges.flip(0)], dim=1), rates.repeat(2, 1), family.num_nodes)
 
 
 @sparse.eager
 def _balanced(pattern: Pattern, rates: Tensor) -> Tensor:
     """The entries of `Diag(d) K Diag(d)`, by the symmetric Sinkhorn step `d <- sqrt(d / (K d))`."""
-    checks.non_negative("the weights that context selects", rates)
+    checks.non_negative("weights", rates)
     tolerance = TOLERANCE[rates.element_size()]
     d = rates.new_ones(len(rates), pattern.size, 1)
     entries = torch.cat([rates, d[..., 0]], dim=1)
