@@ -2,6 +2,8 @@
 # Add your site's names with `--default-resources slurm_account=NAME slurm_partition=NAME`.
 executor: slurm
 jobs: 100
+# The most that one allocation asks for, so that it fits any node.
+cores: 2
 local-cores: 2
 latency-wait: 60
 

@@ -23,8 +23,6 @@ RUN = "{dataset}", "{share}", "{method}", "{seed}"
 
 # Asking torch would take seconds. On a cluster, whose login node has no GPU, set `device: cuda`.
 GPUS = int(config["device"] == "cuda" or (config["device"] == "auto" and bool(shutil.which("nvidia-smi"))))
-# The jobs on this machine share its GPU; the profile limits how many at a time.
-SHARED_GPUS = 0 if workflow.non_local_exec else GPUS
 
 if workflow.output_settings.quiet and not workflow.output_settings.log_handler_settings:
     logger.addFilter(Progress())
@@ -48,3 +46,8 @@ def inputs_of(rule, *names):
         return {"order": order_path(layout, job), "files": [*job.inputs.values(), *job.after]}
 
     return unpack(inputs)
+
+
+def shared_gpus(wildcards):
+    """The jobs on this machine share its GPU, and the profile limits how many at a time. A cluster deals out its own."""
+    return 0 if workflow.non_local_exec else GPUS

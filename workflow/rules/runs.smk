@@ -12,7 +12,7 @@ rule train:
         mem_mb=2000,
         runtime=30,
         gpu=GPUS,
-        shared_gpu=SHARED_GPUS,
+        shared_gpu=shared_gpus,
     shell:
         JOB
 
@@ -31,7 +31,7 @@ rule evaluate:
         mem_mb=2000,
         runtime=20,
         gpu=GPUS,
-        shared_gpu=SHARED_GPUS,
+        shared_gpu=shared_gpus,
     shell:
         JOB
 
@@ -46,12 +46,12 @@ rule cost:
         layout.log("cost"),
     conda:
         ENV
-    threads: 1 if workflow.non_local_exec else workflow.cores
+    threads: lambda _: 1 if workflow.non_local_exec else workflow.cores
     resources:
         mem_mb=2000,
         runtime=10,
         gpu=GPUS,
-        shared_gpu=SHARED_GPUS,
+        shared_gpu=shared_gpus,
     shell:
         JOB
 
