@@ -22,5 +22,5 @@ rule all:
 
 
 onsuccess:
-    if set(workflow.dag_settings.targets) <= {"all"}:
+    if set(workflow.dag_settings.targets) <= {"all"} and all(map(is_current, plan.jobs)):
         print(closing_words(layout))

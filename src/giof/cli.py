@@ -27,10 +27,12 @@ def _parser() -> argparse.ArgumentParser:
         "study",
         nargs="?",
         metavar="STUDY",
-        help="a name in configs/, or a config file (default: all that have results)",
+        help="a name in configs/, or a config file (default: all that are finished)",
     )
     audit.add_argument("--all", action="store_true", help="score every checkpoint again, not a sample")
-    audit.add_argument("--project", type=Path, default=Path(), help="the folder of the Snakefile (default: this one)")
+    audit.add_argument(
+        "--project", type=Path, default=Path(), help="the Snakefile's folder, if results/ is here and it is not"
+    )
     audit.set_defaults(command=_audit)
     job = commands.add_parser("job", help="run one job of the workflow; Snakemake calls this")
     job.add_argument("order", type=Path, help="the file in work/STUDY/orders that describes the job")
@@ -42,13 +44,15 @@ def _parser() -> argparse.ArgumentParser:
 def _audit(arguments: argparse.Namespace) -> int:
     configs = arguments.project / "configs"
     if not (configs / "paper.yaml").is_file():
-        raise GiofError("run this in the giof repository, or name it with --project")
+        raise GiofError("run this in the giof repository, where configs/ and results/ are")
     if arguments.study is None:
-        studies = [file for file in sorted(configs.glob("*.yaml")) if Path("results", file.stem).is_dir()]
+        studies = [
+            file for file in sorted(configs.glob("*.yaml")) if Path("results", file.stem, "artifacts.dvc").exists()
+        ]
     else:
         studies = [Path(arguments.study) if Path(arguments.study).suffix else configs / f"{arguments.study}.yaml"]
     if not studies:
-        raise GiofError("no study of configs/ has results to audit")
+        raise GiofError("no study of configs/ has run to its end")
     try:
         from giof.audit.run import audit
         from giof.study.config import load_config

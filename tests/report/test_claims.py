@@ -44,6 +44,7 @@ def test_days_are_paired_and_seeds_are_resampled():
         (2.50, {}, "reproduced", "not reproduced"),
         (3.22, {}, "not reproduced", "not reproduced"),
         (3.17, {"noise": 0.25}, "inconclusive", "inconclusive"),
+        (3.04, {"seeds": 1}, "inconclusive", "inconclusive"),
         (3.04, {"days": 4}, "inconclusive", "inconclusive"),
     ],
 )
@@ -56,9 +57,13 @@ def test_the_gain_is_over_the_strongest_baseline():
     assert claims(BASELINES | {"giof": 3.04}).loc[GAIN, "ours"] == "gain +5.0% to +5.0%"
 
 
-def test_a_win_over_some_of_the_baselines_proves_nothing():
+def test_a_win_over_some_of_the_rivals_proves_nothing():
     assert claims({"gcn": 3.2, "giof": 3.04}).loc[LOWEST, "verdict"] == "inconclusive"
     assert claims({"gcn": 3.2, "giof": 3.5}).loc[LOWEST, "verdict"] == "not reproduced"
+    assert claims({"gcn": 3.5, "giof": 3.0}).loc[GAIN, "verdict"] == "inconclusive"
+    assert claims({"gcn": 3.5, "giof": 3.49}).loc[GAIN, "verdict"] == "not reproduced"
+    partial = claims({"giof": 3.0, "static": 3.1}, ablations=["static"])
+    assert partial.loc["Each ablation is worse than GIOF", "verdict"] == "inconclusive"
     assert claims({"gcn": 3.2}).loc[LOWEST, "ours"] == "not run"
 
 

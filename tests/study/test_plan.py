@@ -102,3 +102,14 @@ def test_a_record_from_a_newer_release_is_not_mistaken_for_a_stale_one(tmp_path)
     (tmp_path / "train.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(GiofError, match="newer giof"):
         read_record(tmp_path / "train.json")
+
+
+def test_numbers_from_the_command_line_are_read():
+    study = plan(seeds=["0", "12"], shares=["0.5"], per_method={"gcn": {"training": {"learning_rate": "1e-3"}}})
+    assert {(run.seed, run.share) for run in study.runs} == {(0, 0.5), (12, 0.5)}
+    assert study.runs[0].training["learning_rate"] == 0.001
+
+
+def test_other_readings_do_not_inherit_the_papers_column():
+    sources = plan().config["sources"] | {"mine": {"like": "pems-bay", "readings": "mine.csv"}}
+    assert "paper_column" not in plan(sources=sources).config["sources"]["mine"]

@@ -56,12 +56,18 @@ def test_five_kinds_of_tampering_are_each_named(project):
     second.write_bytes(swapped[1])
     shutil.rmtree(project / f"{RUNS}/no_spatial")
     shutil.copy(project / "figures/tiny/figure3.png", project / "figures/tiny/figure4.png")
+    (project / "results/tiny/tables/tuning.md").write_text("planted")
     found = failures(project)
+    assert "tuning.md was made by no job" in found
     assert "table4.md differs from its pointer" in found
     assert "scores.parquet and days.parquet disagree on own/0.2/giof/0" in found
     assert all(f"{method}/0/checkpoint.pt does not give the scores" in found for method in ("gcn", "giof"))
     assert "no_spatial/0/checkpoint.pt is missing" in found
     assert "figure4.png differs from its pointer" in found
+
+
+def halve_errors(path):
+    pd.read_parquet(path).eval("absolute = absolute / 2").to_parquet(path)
 
 
 def other_masks(path):
@@ -75,6 +81,7 @@ def other_masks(path):
     [
         ("results/tiny/tables/table1.md", edit_a_cell, "table1.md is not what table1 gives"),
         (SCORES, lower_a_score, "giof/0/checkpoint.pt does not give the scores"),
+        ("results/tiny/hops.parquet", halve_errors, "does not give the scores in hops.parquet"),
         (SCORES, other_masks, "the methods met different masks"),
         (f"{RUNS}/gcn/0/checkpoint.pt", lambda path: path.write_text("junk"), "checkpoint.pt cannot be scored"),
         ("figures/tiny/figure2.png", lambda path: path.write_text("junk"), "figure2.png is not what"),
@@ -90,6 +97,7 @@ def test_push_clone_audit_pull_and_edit(project, tmp_path):
     project.git("init")
     project.run("dvc", "remote", "add", "--default", "store", str(tmp_path / "store"))
     project.run("dvc", "push", "results/tiny/runs.dvc")
+    shutil.rmtree(project / "own")
     project.git("add", "--all")
     project.git("commit", "--message", "A study")
     project.git("clone", ".", str(tmp_path / "clone"))
@@ -99,6 +107,9 @@ def test_push_clone_audit_pull_and_edit(project, tmp_path):
     screen = clone.run("giof", "audit")
     assert re.search(r"not checked +\d+ files of the runs are not here: dvc pull results/tiny/runs.dvc", screen)
     assert re.search(r"ok +theory gives the stored files again", screen)
+    (clone / "figures/tiny/figure2.png").unlink()
+    clone.snakemake("robustness_figures", "--allowed-rules", "robustness_figures", "--force")
+    assert md5(clone / "figures/tiny/figure2.png") == md5(project / "figures/tiny/figure2.png")
     clone.edit("src/giof/methods/gcn.py", "torch.zeros", "torch.ones")
     assert "train/own/0.2/gcn/0 was never run, or was run with other settings or code" in failures(clone)
     clone.git("checkout", ".")

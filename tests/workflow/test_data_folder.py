@@ -56,7 +56,7 @@ def test_without_a_network_the_error_names_the_files_and_the_theory_is_still_mad
     assert {path.stem for path in (fresh / "results/tiny/tables").iterdir()} == {"table2", "table3"}
 
 
-def test_a_local_file_that_is_gone_is_named_and_its_prepared_copy_stays(project):
-    (project / "own/readings.csv").unlink()
-    assert "there is no file own/readings.csv" in project.snakemake(fails=True)
+def test_a_path_that_leads_nowhere_is_named_and_the_prepared_copy_stays(project):
+    project.configure(sources={"own": TINY["sources"]["own"] | {"readings": "own/typo.csv"}})
+    assert "there is no file own/typo.csv" in project.snakemake(fails=True)
     assert (project / PREPARED).exists()

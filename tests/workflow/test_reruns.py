@@ -43,6 +43,7 @@ def edit(path, old, new):
 CHANGES = {
     "touch every file": (touch_everything, {}),
     "comments and docstrings": (edit_words, {}),
+    "the source files are gone": (lambda project: shutil.rmtree(project / "own"), {}),
     "the device": (configure(device="auto"), {}),
     "one method's config": (configure(per_method={"gcn": {"training": {"updates": 7}}}), runs(1) | COST | REPORTS),
     "one method's code": (edit("methods/gcn.py", "torch.zeros", "torch.ones"), runs(1) | COST | REPORTS),
@@ -102,3 +103,13 @@ def test_a_seed_and_a_variant_that_are_removed_leave_the_reports(project):
     assert project.scores().equals(before)
     assert not table.exists()
     assert project.pending() == {}
+
+
+@pytest.mark.long
+def test_data_that_are_prepared_again_and_come_out_the_same_repeat_no_training(project):
+    project.edit("own/readings.csv", "\n", "\n\n")
+    project.snakemake("--until", "geometry")
+    assert project.pending() == {"track": 1}
+    edit_a_reading(project)
+    assert "Table 1" not in project.snakemake("--until", "geometry")
+    assert project.pending() == runs(3) | COST | REPORTS

@@ -53,13 +53,13 @@ def test_a_run_records_how_it_was_made_and_names_no_place(built):
 
 def test_one_ablation_builds_its_own_runs_alone_and_prints_the_papers_row(fresh, project):
     assert fresh.pending("ablation_no_spatial") == dict.fromkeys(
-        ("download", "prepare", "geometry", "train", "evaluate", "ablation_row_no_spatial", "ablation_no_spatial"), 1
+        ("download", "prepare", "geometry", "train", "evaluate", "row_of_no_spatial", "ablation_no_spatial"), 1
     )
     ours = project.scores().query("method == 'no_spatial' and pattern == 'regional'")["mae"].mean()
     screen = project.snakemake("ablation_no_spatial")
     assert re.search(rf"No-spatial, ours +\| +{ours:.3f} .*\n.*paper \(PEMS-BAY\) \| 3\.696 ± 0\.002", screen)
     assert project.pending("ablation_no_spatial", "--forcerun", "train") == dict.fromkeys(
-        ("train", "evaluate", "ablation_row_no_spatial", "ablation_no_spatial"), 1
+        ("train", "evaluate", "row_of_no_spatial", "ablation_no_spatial"), 1
     )
 
 

@@ -5,6 +5,7 @@ import sys
 from giof.errors import GiofError
 from giof.study.orders import issue_orders, order_path, write_config
 from giof.study.plan import Plan
+from giof.study.records import is_current
 from giof.study.terminal import Progress, closing_words
 
 try:

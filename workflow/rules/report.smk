@@ -27,7 +27,7 @@ for row in (job for job in plan.extras if job.rule.endswith("_row")):
 
     rule:
         name:
-            f"{row.rule}_{row.key[0]}"
+            f"row_of_{row.key[0]}"
         input:
             order=order_path(layout, row),
             files=list(row.inputs.values()),

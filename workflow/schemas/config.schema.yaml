@@ -106,6 +106,7 @@ $defs:
     dependentSchemas:
       simulate: { properties: { kind: { const: simulated } } }
       sensors: { properties: { kind: { enum: [excerpt, simulated] } } }
+      ready_cut: { properties: { kind: { const: excerpt } } }
     if: { not: { required: [simulate] } }
     then:
       required: [readings, locations, missing]

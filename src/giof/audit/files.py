@@ -23,6 +23,19 @@ def check_pointers(subject: Subject) -> Iterator[Finding]:
         for path in present
         if md5(path) != listed[path]
     ]
+    layout, tuning = subject.plan.layout, subject.job("tuning")
+    shown = (
+        path.as_posix()
+        for folder in (layout.figures, f"{layout.results}/tables")
+        for path in Path(folder).glob("[!.]*")
+    )
+    known = {*listed, *track.inputs, *(tuning.products if Path(str(tuning.record)).exists() else ())}
+    faults += [f"{path} was made by no job of this study" for path in sorted(shown) if path not in known]
+    here = sum(Path(subject.job("train", run.key).outputs["checkpoint"]).exists() for run in subject.plan.runs)
+    if subject.has_runs and here < len(subject.plan.runs):
+        faults.insert(
+            0, f"only {here} of {len(subject.plan.runs)} runs are here: pull or finish them, or move {layout.runs} away"
+        )
     yield from outcome(faults, f"{len(present)} files match their DVC pointers")
     if not subject.has_runs:
         absent = len(listed) - len(present)
@@ -52,6 +65,9 @@ def check_records(subject: Subject) -> Iterator[Finding]:
             faults += _objections(job, job.record)
         elif job.record and noted.get(job.record) != job.fingerprint:
             faults.append(f"{job.name} was never run, or was run with other settings or code")
+    if Path(tuning := str(subject.job("tuning").record)).exists():
+        faults += _objections(subject.job("tuning"), tuning)
+        yield Finding(UNCHECKED, "the tuning's trials, which are not kept")
     runs = len(subject.plan.runs)
     yield from outcome(faults, f"all {runs} runs and every report were made by today's code and config")
 
@@ -80,6 +96,10 @@ def _objections(job: Job, path: str) -> Iterator[str]:
     yield from records.recipe_objections(job, record)
     yield from records.output_objections(job, record)
     for role, source in job.inputs.items():
-        # `track` has every file as an input, and the pointers already speak for it.
-        if job.rule != "track" and Path(source).exists() and records.checksum(source) != record["inputs"].get(role):
+        # `track` has every file as an input, and the pointers already speak for it. Trials are scratch files.
+        if (
+            job.rule not in ("track", "tuning")
+            and Path(source).exists()
+            and records.checksum(source) != record["inputs"].get(role)
+        ):
             yield f"{source} is not the file that {job.name} read"

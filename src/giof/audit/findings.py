@@ -1,7 +1,7 @@
 """The outcome of one check, and the study that the checks look at."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -24,24 +24,33 @@ def outcome(faults: Iterable[str], otherwise: str) -> list[Finding]:
     return [Finding(FAILED, fault) for fault in dict.fromkeys(faults)] or [Finding(PASSED, otherwise)]
 
 
+def same_frame(first: pd.DataFrame, second: pd.DataFrame, tolerance: float) -> bool:
+    """Within a relative `tolerance`. Numbers at the level of rounding errors differ freely between processors."""
+    try:
+        frames = first.reset_index(drop=True), second.reset_index(drop=True)
+        pd.testing.assert_frame_equal(*frames, check_dtype=False, check_exact=False, rtol=tolerance, atol=1e-10)
+    except AssertionError:
+        return False
+    return True
+
+
 @dataclass(frozen=True)
 class Subject:
     """`thorough` asks for every checkpoint to be scored again, under every condition."""
 
     plan: Plan
     thorough: bool
+    _frames: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def has_runs(self) -> bool:
         """False in a clone before `dvc pull`. Once any file of a run is here, all must be."""
         return any(Path(path).exists() for path in self.plan.products() if self.in_runs(path))
 
-    @cached_property
-    def scores(self) -> pd.DataFrame:
-        return self.tidy("scores")
-
     def tidy(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.job("collect").outputs[name])
+        if name not in self._frames:
+            self._frames[name] = pd.read_parquet(self.job("collect").outputs[name])
+        return self._frames[name]
 
     def job(self, rule: str, key: Iterable[str] = ()) -> Job:
         job = self.plan.job(rule, key)

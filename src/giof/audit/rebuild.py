@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from giof.audit.findings import FAILED, UNCHECKED, Finding, Subject, outcome
+from giof.audit.findings import FAILED, UNCHECKED, Finding, Subject, outcome, same_frame
 from giof.study.job import Job
-from giof.study.provenance import environment
+from giof.study.provenance import DRAWING, environment
 from giof.study.records import read_record
 from giof.study.runner import run_stage
 
@@ -33,7 +33,11 @@ def check_rebuilt(subject: Subject) -> Iterator[Finding]:
 def _rebuilt(job: Job) -> list[Finding]:
     with tempfile.TemporaryDirectory() as folder:
         drafts, details = run_stage(job, Path(folder))
-        wrong = [path for role, path in job.outputs.items() if not _same(drafts[role], Path(path))]
+        wrong = [
+            path for role, path in job.outputs.items() if Path(path).exists() and not _same(drafts[role], Path(path))
+        ]
+    if absent := [path for path in job.outputs.values() if not Path(path).exists()]:
+        return [Finding(FAILED, f"{path} is missing") for path in absent]
     if not job.outputs:
         return outcome([], f"{job.rule}: {details['summary']}")
     if wrong and job.rule.endswith("figures") and not _same_software(job):
@@ -44,18 +48,12 @@ def _rebuilt(job: Job) -> list[Finding]:
 
 
 def _same(new: Path, stored: Path) -> bool:
-    if not stored.exists():
-        return False
-    if stored.suffix != ".parquet":
-        return new.read_bytes() == stored.read_bytes()
-    try:  # Residuals are rounding errors, which differ between processors.
-        pd.testing.assert_frame_equal(pd.read_parquet(new), pd.read_parquet(stored), rtol=1e-6, atol=1e-10)
-    except AssertionError:
-        return False
-    return True
+    if stored.suffix == ".parquet":
+        return same_frame(pd.read_parquet(new), pd.read_parquet(stored), 1e-6)
+    return new.read_bytes() == stored.read_bytes()
 
 
 def _same_software(job: Job) -> bool:
     then, now = read_record(str(job.record)) or {}, environment()
     platform = all(then.get("hardware", {}).get(key) == now["hardware"][key] for key in ("system", "machine"))
-    return platform and then.get("packages") == now["packages"]
+    return platform and all(then.get("packages", {}).get(name) == now["packages"][name] for name in DRAWING)

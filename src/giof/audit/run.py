@@ -25,8 +25,8 @@ _MOST_FAILURES_SHOWN = 15
 
 def audit(plan: Plan, thorough: bool) -> bool:
     """Whether nothing failed."""
-    if not Path(plan.layout.results).is_dir():
-        raise GiofError(f"there is no {plan.layout.results} to audit; run that study first")
+    if not Path(plan.layout.results, "artifacts.dvc").exists():
+        raise GiofError(f"there is no {plan.layout.results}/artifacts.dvc, so that study has not run to its end")
     print(f"Audit of {plan.layout.results}", flush=True)
     subject, counts = Subject(plan, thorough), Counter[str]()
     for check in _CHECKS:

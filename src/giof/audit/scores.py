@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from giof.audit.findings import UNCHECKED, Finding, Subject, outcome
+from giof.audit.findings import UNCHECKED, Finding, Subject, outcome, same_frame
 from giof.protocol import LEVEL
 from giof.report.summary import RUN, where
 from giof.study.runner import run_stage
@@ -22,7 +22,7 @@ _MASK = ["pattern", "level", "mask"]
 
 
 def check_masks(subject: Subject) -> Iterator[Finding]:
-    config, scores = subject.plan.config, subject.scores
+    config, scores = subject.plan.config, subject.tidy("scores")
     expected = {
         (*run.labels.values(), condition["pattern"], condition["level"], mask)
         for run in subject.plan.runs
@@ -41,7 +41,7 @@ def check_masks(subject: Subject) -> Iterator[Finding]:
 
 def check_sums(subject: Subject) -> Iterator[Finding]:
     """The sums by day, which the claims use, are the same errors as the scores, which the tables use."""
-    keys, scores = [*RUN, "pattern", "level"], subject.scores
+    keys, scores = [*RUN, "pattern", "level"], subject.tidy("scores")
     by_day = subject.tidy("days").groupby(keys)[["absolute", "squared"]].sum()
     by_mask = scores.assign(absolute=scores["mae"] * scores["cells"], squared=scores["rmse"] ** 2 * scores["cells"])
     by_mask = by_mask.groupby(keys)[["absolute", "squared"]].sum().reindex(by_day.index)
@@ -69,18 +69,22 @@ def _inputs(subject: Subject, run: Run) -> list[str]:
 def _rescoring_fault(subject: Subject, run: Run) -> str | None:
     job = subject.job("evaluate", run.key)
     if not subject.thorough:
-        job = replace(job, settings=job.settings | {"conditions": [{"pattern": "regional", "level": LEVEL}]})
+        table1 = [
+            each for each in job.settings["conditions"] if (each["pattern"], each["level"]) == ("regional", LEVEL)
+        ]
+        job = replace(job, settings=job.settings | {"conditions": table1})
     try:
         with tempfile.TemporaryDirectory() as folder:
-            again = pd.read_parquet(run_stage(job, Path(folder))[0]["scores"]).set_index(_MASK)
+            frames = {name: pd.read_parquet(path) for name, path in run_stage(job, Path(folder))[0].items()}
     except Exception as error:  # A file that was tampered with can fail in any way.
         return f"{job.inputs['checkpoint']} cannot be scored: {type(error).__name__}"
-    stored = where(subject.scores, **run.labels).set_index(_MASK).reindex(again.index)
-    numbers = ["mae", "rmse", "cells"]
-    same = np.allclose(again[numbers], stored[numbers], rtol=RELATIVE_TOLERANCE, atol=0)
-    if same and again["mask_digest"].equals(stored["mask_digest"]):
-        return None
-    return f"{job.inputs['checkpoint']} does not give the scores in scores.parquet"
+    for name, again in frames.items():
+        stored = where(
+            subject.tidy(name), **run.labels, **({} if subject.thorough else {"pattern": "regional", "level": LEVEL})
+        )
+        if (len(stored) or len(again)) and not same_frame(again, stored[again.columns], RELATIVE_TOLERANCE):
+            return f"{job.inputs['checkpoint']} does not give the scores in {name}.parquet"
+    return None
 
 
 def _name(key: tuple[object, ...]) -> str:

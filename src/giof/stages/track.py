@@ -13,7 +13,7 @@ from giof.study.pointers import md5, pointer_text
 def run(work: Work) -> Details:
     """The role of each input is its path."""
     folder, paths = work.settings["folder"], list(work.inputs)
-    for path in work.settings["dropped"]:  # Tables that an earlier config asked for.
+    for path in work.settings["dropped"]:  # What only an earlier state of the study made.
         Path(path).unlink(missing_ok=True)
     runs = [path for path in paths if path.startswith(f"{folder}/runs/")]
     work.outputs["runs"].write_text(pointer_text(folder, runs, cached=True), newline="\n")

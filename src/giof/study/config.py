@@ -1,7 +1,10 @@
 """Checks a study's config: its keys against the schema, then what the schema cannot express."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +52,7 @@ def resolve_config(given: Config, schema: Path) -> Config:
     if isinstance(sources := config.get("sources"), dict):
         config["sources"] = {name: _inherited(source, sources) for name, source in sources.items()}
     validator = _Validator(yaml.safe_load(schema.read_text(encoding="utf-8")))
+    _read_numbers(config, validator)
     if error := jsonschema.exceptions.best_match(validator.iter_errors(config)):
         place = ".".join(map(str, error.absolute_path))
         raise GiofError(f"config{f' key `{place}`' if place else ''}: {error.message}")
@@ -57,13 +61,24 @@ def resolve_config(given: Config, schema: Path) -> Config:
     return config
 
 
+def _read_numbers(config: Any, validator: Any) -> None:
+    """Where the schema wants a number, reads text as one: `--config` passes nested values so, and YAML `1e-3`."""
+    for error in list(validator.iter_errors(config)):
+        if error.validator == "type" and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d\d?)?", str(error.instance)):
+            *parents, key = error.absolute_path
+            reduce(getitem, parents, config)[key] = json.loads(str(error.instance))
+
+
 def _inherited(source: Any, sources: Config) -> Any:
     if not isinstance(source, dict) or "like" not in source:
         return source
     parent = sources.get(str(source["like"]))
     if not isinstance(parent, dict) or "like" in parent:
         raise GiofError(f"config key `like`: {source['like']!r} must be a source that has no `like` of its own")
-    return {key: value for key, value in parent.items() if key != "label"} | source
+    own = ["label"]
+    if "readings" in source or "simulate" in source:  # Other readings are not the paper's.
+        own += ["paper_column", "ready_cut"]
+    return {key: value for key, value in parent.items() if key not in own} | source
 
 
 def _faults(config: Config) -> Iterator[str]:

@@ -7,7 +7,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-_PACKAGES = ("giof", "torch", "numba", "numpy", "scipy", "pandas", "pyarrow", "matplotlib", "seaborn")
+#: The packages that decide the bytes of a figure.
+DRAWING = "matplotlib", "seaborn", "pillow", "fonttools"
+_PACKAGES = "giof", "torch", "numba", "numpy", "scipy", "pandas", "pyarrow", *DRAWING
 
 
 def environment() -> dict[str, Any]:

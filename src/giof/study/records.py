@@ -68,8 +68,24 @@ def objections(job: Job) -> Iterator[str]:
     yield from recipe_objections(job, record)
     yield from output_objections(job, record)
     paths = job.inputs | {role: source.path for role, source in job.sources.items()}
-    for role in differing(record["inputs"], input_checksums(job)):
+    for role in changed_inputs(job, record):
         yield f"{job.record} was made from another {paths.get(role, role)}"
+
+
+def changed_inputs(job: Job, record: Record) -> list[str]:
+    """A source that is gone, as in a clone, has not changed so long as the config names the same path."""
+    found, places = input_checksums(job), source_places(job)
+    gone = [role for role in places if found[role] is None and record.get("places", {}).get(role) == places[role]]
+    return [role for role in differing(record["inputs"], found) if role not in gone]
+
+
+def source_places(job: Job) -> dict[str, str]:
+    """Digests of the sources' paths, since a record must hold no path."""
+    return {role: hashlib.sha256(source.path.encode()).hexdigest()[:16] for role, source in job.sources.items()}
+
+
+def is_current(job: Job) -> bool:
+    return not any(objections(job))
 
 
 def recipe_objections(job: Job, record: Record) -> Iterator[str]:

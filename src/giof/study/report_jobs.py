@@ -29,6 +29,7 @@ class Reports:
         self._layout = layout = files.layout
         self._tidy = layout.frames(layout.results, "scores", "days", "hops", "runs")
         self._theory = layout.frames(f"{layout.results}/theory", *THEORY_FRAMES)
+        self._page = f"{layout.results}/report.html"
         self._datasets = [_described(name, config["sources"][name]) for name in config["datasets"]]
         self._table4 = {"datasets": self._datasets[:1], "share": ablation_setting(config)[1]}
 
@@ -85,7 +86,7 @@ class Reports:
             *self._layout.tables("table4", "variants").values(),
             *map(self._layout.record, ("table4", "variants")),
         ]
-        settings = {"folder": folder, "dropped": [path for path in optional if path not in paths]}
+        settings = {"folder": folder, "dropped": [self._page, *(path for path in optional if path not in paths)]}
         yield self._job("track", settings, {path: path for path in paths}, pointers)
 
     def page(self, jobs: Sequence[Job]) -> Iterator[Job]:
@@ -95,8 +96,8 @@ class Reports:
         inputs = {title: path for title, (path, _) in sections.items()}
         inputs |= {f"{title} record": record for title, (_, record) in sections.items()}
         settings = {"study": self._layout.study, "datasets": self._datasets, "titles": list(sections)}
-        outputs = {"page": f"{self._layout.results}/report.html"}
-        yield Job("html_report", (), settings, outputs, f"{self._layout.work}/html_report.json", inputs)
+        record, tracked = f"{self._layout.work}/html_report.json", (self._layout.record("track"),)
+        yield Job("html_report", (), settings, {"page": self._page}, record, inputs, after=tracked)
 
     def _cost(self) -> Job:
         config, dataset, share = self._config, self._datasets[0], shares(self._config)[-1]

@@ -95,6 +95,8 @@ def _without_record(products: dict[str, str]) -> dict[str, str]:
 
 
 def _named_files(config: Config, source: Config) -> dict[str, Any]:
+    if "simulate" in source:
+        return {}
     if config["excerpts"] and "ready_cut" in source:
         return {role: f"{config['excerpts']}/{path}" for role, path in source["ready_cut"].items()}
     return {role: source[role] for role in DOWNLOADS if source.get(role)}

@@ -38,6 +38,7 @@ def run_job(job: Job, scratch: Path) -> str:
         if job.record:
             outputs = {role: records.checksum(path) for role, path in drafts.items()}
             record = {"format": records.FORMAT, **recipe, "inputs": inputs, "outputs": outputs, "details": details}
+            record |= {"places": records.source_places(job)} if job.sources else {}
             files[job.record] = folder / ".record"  # Last, so that a crash between two files leaves the job stale.
             files[job.record].write_text(json.dumps(record | {"seconds": seconds} | environment(), indent=1) + "\n")
         with _lock(scratch):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from giof.protocol import LEVEL, SUBJECT
 from giof.report.bootstrap import Estimate, estimate
-from giof.report.claims.verdicts import INCONCLUSIVE, REPRODUCED, Claim, Evidence, above_zero, with_headline, within
+from giof.report.claims.verdicts import INCONCLUSIVE, Claim, Evidence, above_zero, with_headline, within
 from giof.report.names import method_name, percent
 from giof.report.summary import where
 
@@ -21,9 +21,12 @@ class _Contest:
     level: float
     rival: str
     gain: Estimate
+    seeds: int
 
-    def claim(self, claim: str, paper: str, verdict: str) -> Claim:
+    def claim(self, claim: str, paper: str, verdict: str, decisive: bool = True) -> Claim:
+        """One seed shows nothing of how trainings vary, so it decides nothing."""
         ours = f"gain {self.gain.value:+.1f}% over {method_name(self.rival)}"
+        verdict = verdict if decisive and self.seeds > 1 else INCONCLUSIVE
         return Claim(claim, self.setting, paper, ours, self.gain.interval("+.1f"), verdict)
 
 
@@ -34,15 +37,18 @@ def against_baselines(evidence: Evidence) -> list[Claim]:
     if SUBJECT not in evidence.methods or not baselines:
         return [*with_headline([], lowest, "lowest", "not run"), *with_headline([], gain, span, "not run")]
 
-    def judged(verdict: str) -> str:
-        """A baseline that the study left out might have won."""
-        return INCONCLUSIVE if verdict == REPRODUCED and baselines != theirs else verdict
-
-    contests = list(_regional_contests(evidence, baselines))
+    contests, whole = list(_regional_contests(evidence, baselines)), baselines == theirs
     wins = f"lowest in {sum(contest.gain.value > 0 for contest in contests)} of {len(contests)}"
-    ranks = [contest.claim(lowest, "lowest", judged(above_zero(contest.gain))) for contest in contests]
+    ranks = [
+        contest.claim(lowest, "lowest", above_zero(contest.gain), whole or contest.gain.high < 0)
+        for contest in contests
+    ]
     contests = [contest for contest in contests if contest.level == LEVEL]
-    gains = [contest.claim(gain, span, judged(within(contest.gain, low, high))) for contest in contests]
+    # A baseline that the study left out could only lower the gain.
+    gains = [
+        contest.claim(gain, span, within(contest.gain, low, high), whole or contest.gain.high < low)
+        for contest in contests
+    ]
     found = [contest.gain.value for contest in contests]
     return [
         *with_headline(ranks, lowest, "lowest", wins),
@@ -51,8 +57,9 @@ def against_baselines(evidence: Evidence) -> list[Claim]:
 
 
 def against_ablations(evidence: Evidence) -> list[Claim]:
+    each = "Each ablation is worse than GIOF"
     if not evidence.ablations:
-        return []
+        return with_headline([], each, "", "not run")
     dataset, share = evidence.datasets[0], evidence.shares[0]
     days = where(evidence.frames["days"], dataset=dataset.name, share=share, pattern="regional", level=LEVEL)
     contests = [_contest(days, _setting(dataset.label, share, LEVEL), LEVEL, [rival]) for rival in evidence.ablations]
@@ -61,7 +68,9 @@ def against_ablations(evidence: Evidence) -> list[Claim]:
         for contest in contests
     ]
     worse = f"{sum(contest.gain.value > 0 for contest in contests)} of {len(contests)} are worse"
-    return with_headline(claims, "Each ablation is worse than GIOF", "", worse)
+    absent = [method_name(method) for method in evidence.published["table4"] if method not in evidence.ablations]
+    claims += [Claim(f"{name} is worse than GIOF", "", "", "not run", "", INCONCLUSIVE) for name in absent]
+    return with_headline(claims, each, "", worse)
 
 
 def _regional_contests(evidence: Evidence, baselines: list[str]) -> Iterator[_Contest]:
@@ -76,7 +85,7 @@ def _contest(days: pd.DataFrame, setting: str, level: float, rivals: list[str]) 
     days = where(days, method=[SUBJECT, *rivals])
     gain = estimate(days, lambda mae: 100 * (1 - mae[SUBJECT] / mae[rivals].min(axis=1)))
     best = where(days, method=rivals).groupby("method")["absolute"].sum().idxmin()
-    return _Contest(setting, level, best, gain)
+    return _Contest(setting, level, best, gain, days["seed"].nunique())
 
 
 def _setting(label: str, share: float, level: float) -> str:

@@ -76,7 +76,9 @@ def design_targets(evidence: Evidence) -> Iterator[Claim]:
     counts = where(evidence.frames["runs"], dataset=dataset.name).groupby("method", sort=False)["parameters"].mean()
     for method in (method for method in counts.index if method in rows):
         texts = f"{rows[method]['parameters_k']:.2f} on PEMS-BAY", f"{counts[method] / 1e3:.2f} on {dataset.label}"
-        yield Claim("Parameters (K)", method_name(method), *texts, "", BY_CONSTRUCTION)
+        # FreeEdge's count follows the number of edges, and the paper's graph is not ours.
+        verdict = NOT_COMPARABLE if method == "free_edge" else BY_CONSTRUCTION
+        yield Claim("Parameters (K)", method_name(method), *texts, "", verdict)
 
 
 def _mae(

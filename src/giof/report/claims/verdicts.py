@@ -57,4 +57,7 @@ def all_of(verdicts: Iterable[str]) -> str:
 def with_headline(claims: list[Claim], claim: str, paper: str, ours: str) -> list[Claim]:
     """`claims`, under one row that holds only if they all do."""
     verdict = all_of(row.verdict for row in claims)
-    return [Claim(claim, f"all {len(claims)} below", paper, ours, "", verdict, headline=True), *claims]
+    return [
+        Claim(claim, f"all {len(claims)} below" if claims else "", paper, ours, "", verdict, headline=True),
+        *claims,
+    ]
