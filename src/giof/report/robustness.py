@@ -94,7 +94,7 @@ class Robustness:
         names, short = [*map(str, range(1, FAR)), f"{FAR}+", "unreachable"], EngFormatter(sep="")
         counts = [short(float(f"{total:.2g}")) for total in cells]
         axes.set_xticks(range(len(bins)), [f"{name}\n({total})" for name, total in zip(names, counts, strict=True)])
-        axes.set(xlabel="Road hops to a reporting sensor (scored readings)")
+        axes.set(xlabel="Road hops to a reporting sensor (cells)")
         axes.xaxis.grid(False)
 
     def _looks(self) -> tuple[dict[str, str], dict[str, Any]]:

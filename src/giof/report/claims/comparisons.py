@@ -67,7 +67,7 @@ def against_ablations(evidence: Evidence) -> list[Claim]:
         contest.claim(f"{method_name(contest.rival)} is worse than GIOF", "", above_zero(contest.gain))
         for contest in contests
     ]
-    worse = f"{sum(contest.gain.value > 0 for contest in contests)} of {len(contests)} are worse"
+    worse = f"{sum(contest.gain.low > 0 for contest in contests)} of {len(contests)} are clearly worse"
     absent = [method_name(method) for method in evidence.published["table4"] if method not in evidence.ablations]
     claims += [Claim(f"{name} is worse than GIOF", "", "", "not run", "", INCONCLUSIVE) for name in absent]
     return with_headline(claims, each, "", worse)
