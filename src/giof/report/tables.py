@@ -110,5 +110,5 @@ def _latex(text: str) -> str:
 
 
 def _stacked(header: str, right: bool) -> str:
-    lines = r"\\\relax ".join(map(_latex, textwrap.wrap(header, 12, break_long_words=False, break_on_hyphens=False)))
+    lines = r"\\\relax ".join(map(_latex, textwrap.wrap(header, 8, break_long_words=False, break_on_hyphens=False)))
     return rf"\begin{{tabular}}[b]{{@{{}}{'r' if right else 'l'}@{{}}}}{lines}\end{{tabular}}"
