@@ -76,7 +76,7 @@ class Project:
         """Runs a module of this environment, on the copy's own source."""
         environment = os.environ | {"PYTHONPATH": str(self / "src"), "DVC_NO_ANALYTICS": "1"}
         environment["DVC_SITE_CACHE_DIR"] = str(self.folder.parent / "dvc-site")
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options
         return subprocess.Popen(
             [sys.executable, "-m", *command], cwd=self.folder, env=environment, text=True, **streams
         )

@@ -7,7 +7,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import yaml
 from project import TINY
+
+from giof.study.pointers import folder_md5, md5
 
 PREPARED = "results/tiny/runs/own/readings.parquet"
 PLACES = {"readings": "data", "locations": "data/graphs", "distances": "data/graphs"}
@@ -60,3 +63,19 @@ def test_a_path_that_leads_nowhere_is_named_and_the_prepared_copy_stays(project)
     project.configure(sources={"own": TINY["sources"]["own"] | {"readings": "own/typo.csv"}})
     assert "there is no file own/typo.csv" in project.snakemake(fails=True)
     assert (project / PREPARED).exists()
+
+
+def test_dvc_accepts_a_pointer_written_from_checksums_and_sees_only_the_readings(fresh):
+    fresh.git("init")
+    (fresh / "data/graphs").mkdir(parents=True)
+    for name in ("PEMS-BAY.csv", "METR-LA.csv", "notes.txt", "graphs/distances.csv"):
+        (fresh / f"data/{name}").write_text(name)
+    stand_ins = folder_md5({name: md5(fresh / f"data/{name}") for name in ("PEMS-BAY.csv", "METR-LA.csv")})
+    fresh.edit("data.dvc", yaml.safe_load((fresh / "data.dvc").read_text())["outs"][0]["md5"], stand_ins)
+    fresh.run("dvc", "commit", "data.dvc")
+    assert stand_ins in (fresh / "data.dvc").read_text()
+    fresh.run("dvc", "status", "--quiet", "data.dvc")
+    (fresh / "data/METR-LA.csv").write_text("cut short")
+    fresh.run("dvc", "status", "--quiet", "data.dvc", fails=True)
+    fresh.run("dvc", "commit", "data.dvc", fails=True)
+    assert stand_ins in (fresh / "data.dvc").read_text()
