@@ -16,10 +16,10 @@ audit: .venv/workflow.installed
 	$(BIN)/giof audit $(STUDY)
 
 test-long: .venv/dev.installed
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m long
+	$(BIN)/pytest --numprocesses 2 -m long
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

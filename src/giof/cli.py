@@ -74,7 +74,7 @@ def _job(arguments: argparse.Namespace) -> int:
         except Exception as error:
             traceback.print_exc(file=log)
             cause = error if isinstance(error, GiofError) else f"{type(error).__name__}: {error} (see {arguments.log})"
-            raise GiofError(f"{' '.join([job.rule, *job.key])} failed: {cause}") from error
+            raise GiofError(f"{job.title} failed: {cause}") from error
         print(summary)
     print(summary, file=sys.stderr)
     return 0

@@ -23,19 +23,7 @@ def check_pointers(subject: Subject) -> Iterator[Finding]:
         for path in present
         if md5(path) != listed[path]
     ]
-    layout, tuning = subject.plan.layout, subject.job("tuning")
-    shown = (
-        path.as_posix()
-        for folder in (layout.figures, f"{layout.results}/tables")
-        for path in Path(folder).glob("[!.]*")
-    )
-    known = {*listed, *track.inputs, *(tuning.products if Path(str(tuning.record)).exists() else ())}
-    faults += [f"{path} was made by no job of this study" for path in sorted(shown) if path not in known]
-    here = sum(Path(subject.job("train", run.key).outputs["checkpoint"]).exists() for run in subject.plan.runs)
-    if subject.has_runs and here < len(subject.plan.runs):
-        faults.insert(
-            0, f"only {here} of {len(subject.plan.runs)} runs are here: pull or finish them, or move {layout.runs} away"
-        )
+    faults = [*_incomplete_runs(subject), *faults, *_strangers(subject, {*listed, *track.inputs})]
     yield from outcome(faults, f"{len(present)} files match their DVC pointers")
     if not subject.has_runs:
         absent = len(listed) - len(present)
@@ -86,6 +74,23 @@ def check_sources(subject: Subject) -> Iterator[Finding]:
             yield Finding(UNCHECKED, f"the source files of {name}: they were not the published ones; set `excerpts`")
         else:
             yield Finding(FAILED, f"{name} was prepared from other {' and '.join(changed)} than the config names")
+
+
+def _incomplete_runs(subject: Subject) -> Iterator[str]:
+    runs, folder = subject.plan.runs, subject.plan.layout.runs
+    here = sum(Path(subject.job("train", run.key).outputs["checkpoint"]).exists() for run in runs)
+    if subject.has_runs and here < len(runs):
+        yield f"only {here} of {len(runs)} runs are here: pull or finish them, or move {folder} away"
+
+
+def _strangers(subject: Subject, tracked: set[str]) -> Iterator[str]:
+    """Files among the tables and figures that are neither `tracked` nor the tuning's."""
+    layout, tuning = subject.plan.layout, subject.job("tuning")
+    known = tracked | set(tuning.products if Path(str(tuning.record)).exists() else ())
+    for folder in (layout.figures, f"{layout.results}/tables"):
+        for path in sorted(Path(folder).glob("[!.]*")):
+            if path.as_posix() not in known:
+                yield f"{path.as_posix()} was made by no job of this study"
 
 
 def _objections(job: Job, path: str) -> Iterator[str]:

@@ -31,13 +31,11 @@ def check_rebuilt(subject: Subject) -> Iterator[Finding]:
 
 
 def _rebuilt(job: Job) -> list[Finding]:
-    with tempfile.TemporaryDirectory() as folder:
-        drafts, details = run_stage(job, Path(folder))
-        wrong = [
-            path for role, path in job.outputs.items() if Path(path).exists() and not _same(drafts[role], Path(path))
-        ]
     if absent := [path for path in job.outputs.values() if not Path(path).exists()]:
         return [Finding(FAILED, f"{path} is missing") for path in absent]
+    with tempfile.TemporaryDirectory() as folder:
+        drafts, details = run_stage(job, Path(folder))
+        wrong = [path for role, path in job.outputs.items() if not _same(drafts[role], Path(path))]
     if not job.outputs:
         return outcome([], f"{job.rule}: {details['summary']}")
     if wrong and job.rule.endswith("figures") and not _same_software(job):

@@ -68,20 +68,16 @@ def _inputs(subject: Subject, run: Run) -> list[str]:
 
 def _rescoring_fault(subject: Subject, run: Run) -> str | None:
     job = subject.job("evaluate", run.key)
-    if not subject.thorough:
-        table1 = [
-            each for each in job.settings["conditions"] if (each["pattern"], each["level"]) == ("regional", LEVEL)
-        ]
-        job = replace(job, settings=job.settings | {"conditions": table1})
+    only = {} if subject.thorough else {"pattern": "regional", "level": LEVEL}
+    chosen = [condition for condition in job.settings["conditions"] if only.items() <= condition.items()]
+    job = replace(job, settings=job.settings | {"conditions": chosen})
     try:
         with tempfile.TemporaryDirectory() as folder:
             frames = {name: pd.read_parquet(path) for name, path in run_stage(job, Path(folder))[0].items()}
     except Exception as error:  # A file that was tampered with can fail in any way.
         return f"{job.inputs['checkpoint']} cannot be scored: {type(error).__name__}"
     for name, again in frames.items():
-        stored = where(
-            subject.tidy(name), **run.labels, **({} if subject.thorough else {"pattern": "regional", "level": LEVEL})
-        )
+        stored = where(subject.tidy(name), **run.labels, **only)
         if (len(stored) or len(again)) and not same_frame(again, stored[again.columns], RELATIVE_TOLERANCE):
             return f"{job.inputs['checkpoint']} does not give the scores in {name}.parquet"
     return None

@@ -12,6 +12,7 @@ import jsonschema
 import yaml
 
 from giof.errors import GiofError
+from giof.protocol import SUBJECT
 
 Config = Mapping[str, Any]
 METHODS = Path(__file__).parents[1] / "methods"
@@ -86,8 +87,8 @@ def _faults(config: Config) -> Iterator[str]:
     for key in ("methods", "ablations", "per_method"):
         for method in set(config[key]) - set(files):
             yield f"`{key}`: there is no method {method!r}; the methods are {', '.join(files)}"
-    if "giof" in config["ablations"]:
-        yield "`ablations`: giof is what they are compared with, so leave it out"
+    if SUBJECT in config["ablations"]:
+        yield f"`ablations`: {SUBJECT} is what they are compared with, so leave it out"
     taken = set(files)
     for variant in config["variants"]:
         if variant["name"] in taken:

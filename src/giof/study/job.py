@@ -42,6 +42,16 @@ class Job:
         return "/".join((self.rule, *self.key))
 
     @property
+    def title(self) -> str:
+        """How the terminal calls it."""
+        return " ".join((self.rule, *self.key))
+
+    @property
+    def reads(self) -> dict[str, str]:
+        """The path of each input and source, by role."""
+        return self.inputs | {role: source.path for role, source in self.sources.items()}
+
+    @property
     def products(self) -> list[str]:
         return [*self.outputs.values(), *([self.record] if self.record else [])]
 

@@ -67,9 +67,8 @@ def objections(job: Job) -> Iterator[str]:
         return
     yield from recipe_objections(job, record)
     yield from output_objections(job, record)
-    paths = job.inputs | {role: source.path for role, source in job.sources.items()}
     for role in changed_inputs(job, record):
-        yield f"{job.record} was made from another {paths.get(role, role)}"
+        yield f"{job.record} was made from another {job.reads.get(role, role)}"
 
 
 def changed_inputs(job: Job, record: Record) -> list[str]:

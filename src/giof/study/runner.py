@@ -20,9 +20,8 @@ from giof.study.provenance import environment
 
 def run_stage(job: Job, folder: Path) -> tuple[dict[str, Path], Details]:
     """Makes the job's outputs in `folder`. Returns them by role, and the stage's details."""
-    inputs = job.inputs | {role: source.path for role, source in job.sources.items()}
     outputs = {role: folder / f"{role}{Path(path).suffix}" for role, path in job.outputs.items()}
-    work = Work(job.settings, {role: Path(path) for role, path in inputs.items()}, outputs, job.options)
+    work = Work(job.settings, {role: Path(path) for role, path in job.reads.items()}, outputs, job.options)
     return outputs, import_module(f"giof.stages.{job.rule}").run(work)
 
 
@@ -43,7 +42,7 @@ def run_job(job: Job, scratch: Path) -> str:
             files[job.record].write_text(json.dumps(record | {"seconds": seconds} | environment(), indent=1) + "\n")
         with _lock(scratch):
             _publish(files)
-    return f"{' '.join([job.rule, *job.key])}: {details['summary']} ({seconds:.0f} s)"
+    return f"{job.title}: {details['summary']} ({seconds:.0f} s)"
 
 
 @contextmanager
