@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from giof.data.channels import build_geometry
 from giof.data.dataset import Dataset
-from giof.data.geometry import build_geometry
 from giof.data.simulate import simulate
 
 

@@ -6,3 +6,7 @@ SUBJECT = "giof"
 LEVEL = 0.3
 #: Training hides between these shares, so a higher level tests what a model has not met.
 TRAINING_LEVELS = (0.1, 0.5)
+#: The method that every study shows beside the others. Nothing in it is random, so it runs under one seed only.
+REFERENCE = "lookup"
+#: The share of the cells that the pattern `block` hides, besides its failures.
+BLOCK_LEVEL = 0.05

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from giof import OperatorFamily
-from giof.data.geometry import build_geometry, road_edges
+from giof.data.channels import build_geometry, road_edges
 from giof.data.roads import closeness_ranks, hops_to_reporting
 from giof.data.sensors import read_distances, read_locations
 from giof.data.simulate import queue, simulate

@@ -8,8 +8,8 @@ from networks import simulated
 from paths import ROOT
 from scipy.linalg import expm
 
+from giof.data.channels import build_geometry
 from giof.data.dataset import Dataset
-from giof.data.geometry import build_geometry
 from giof.data.sensors import read_distances, read_locations
 from giof.errors import GiofError
 from giof.experiment.task import Task

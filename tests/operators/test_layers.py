@@ -189,3 +189,17 @@ def test_the_default_device_does_not_move_the_geometry(layer):
         elsewhere = type(layer)(random_family(0), 4)
         y = elsewhere.family.propagate(X, [1, 1, 1], 1.0)
     assert torch.equal(y, random_family(0).propagate(X, [1, 1, 1], 1.0))
+
+
+@pytest.mark.parametrize("max_scale", [0.01, 4, 20])
+def test_the_series_that_is_planned_ahead_gives_the_same_layer(max_scale, monkeypatch):
+    """As on a GPU, where the plan comes from a ceiling on the rates and torch sums the series."""
+    layer, x = made(PropagationLayer, random_family(0), max_scale=max_scale).double(), X.double().requires_grad_()
+
+    def both_ways():
+        return (y := layer(x)), torch.autograd.grad(y.square().sum(), [x, *layer.parameters()])
+
+    expected = both_ways()
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+    monkeypatch.setattr(OperatorFamily, "propagate", None)
+    torch.testing.assert_close(both_ways(), expected, rtol=0, atol=1e-10)

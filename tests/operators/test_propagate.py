@@ -13,7 +13,8 @@ from scipy.linalg import expm
 from torch.autograd import gradcheck, gradgradcheck
 
 from giof import OperatorFamily
-from giof.operators import checks, fused, portable
+from giof.experiment.cost import peak_bytes
+from giof.operators import adjoint, checks, fused, pattern, threads
 
 TOLERANCE = {torch.float32: 1e-5, torch.float64: 1e-12}
 
@@ -21,9 +22,10 @@ TOLERANCE = {torch.float32: 1e-5, torch.float64: 1e-12}
 @pytest.fixture(params=["kernel", "kernel-recomputing", "portable"])
 def _path(request, monkeypatch):
     if request.param == "portable":
-        monkeypatch.setattr(fused, "evaluate", portable.evaluate)
+        monkeypatch.setattr(adjoint, "is_native", lambda _: False)
     if request.param == "kernel-recomputing":
         monkeypatch.setattr(fused, "MAX_KEPT_BYTES", 0)
+        monkeypatch.setattr(pattern, "_REORDER_FROM", 0)
 
 
 every_path = pytest.mark.usefixtures("_path")
@@ -132,6 +134,30 @@ def test_the_target_takes_from_the_source():
     family = OperatorFamily([[0], [1]], [5.0], num_nodes=2)  # A mean exit rate of 1 gives node 1 the rate 2.
     y = family.propagate(torch.tensor([[1.0], [0.0]], dtype=torch.float64), [1.0], 0.3)
     assert y.flatten().tolist() == pytest.approx([1, 1 - math.exp(-0.6)], abs=1e-14)
+
+
+@every_path
+def test_the_memory_of_the_backward_pass_does_not_follow_the_scale():
+    geometry = random_geometry(8, nodes=100, edges=1000, channels=1)
+    family = OperatorFamily(*geometry)
+
+    def peak(segments):
+        given = arguments(geometry, [31.9 * segments / family.max_exit_rate], 64)
+        return peak_bytes(lambda: torch.autograd.grad(family.propagate(*given).sum(), given))
+
+    assert peak(12) < 1.25 * peak(2)
+
+
+@pytest.mark.parametrize("openmp", [True, False])
+def test_every_call_runs_once_and_a_fault_is_raised(openmp, monkeypatch):
+    if not openmp:
+        monkeypatch.setattr(threads, "_openmp", lambda: None)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    done = []
+    threads.run_together([lambda number=number: done.append(number) for number in range(5)])
+    assert sorted(done) == [0, 1, 2, 3, 4]
+    with pytest.raises(ZeroDivisionError):
+        threads.run_together([lambda: None, lambda: 1 / 0])
 
 
 def test_a_sample_depends_on_neither_its_batch_nor_the_threads(monkeypatch):

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from giof.protocol import LEVEL, TRAINING_LEVELS
 
+#: The patterns of training and validation.
 PATTERNS = ("regional", "sensor", "point", "gap")
+#: In the pattern `block`: the chance that a sensor fails at a step, and the least and most steps that it stays silent.
+FAILURE_CHANCE, FAILURE_STEPS = 0.0015, (12, 48)
 
 Mask = NDArray[np.bool_]
 
@@ -30,6 +33,8 @@ class Masks:
     def shared(self, pattern: str, level: float, realization: int, windows: int) -> Mask:
         """The masks that every method and seed is scored on. The level of a `gap` is its length in steps."""
         rng = generator(self.dataset, pattern, float(level), realization)
+        if pattern == "block":
+            return self._blocks(rng, level, windows)
         share, length = (LEVEL, int(level)) if pattern == "gap" else (level, self.steps)
         return self._draw(rng, pattern, np.full(windows, share), np.full(windows, length))
 
@@ -43,6 +48,14 @@ class Masks:
             hidden[chosen] = self._draw(rng, pattern, shares[chosen], lengths[chosen])
         return hidden
 
+    def _blocks(self, rng: np.random.Generator, share: float, windows: int) -> Mask:
+        """`share` of the cells, and failures that run on across consecutive windows."""
+        sensors, period = len(self.ranks), windows * self.steps
+        hidden = rng.random((sensors, period), np.float32) < share
+        for sensor, start in np.argwhere(rng.random((sensors, period), np.float32) < FAILURE_CHANCE):
+            hidden[sensor, start : start + rng.integers(*FAILURE_STEPS, endpoint=True)] = True
+        return hidden.reshape(sensors, windows, self.steps).transpose(1, 0, 2).copy()
+
     def _draw(self, rng: np.random.Generator, pattern: str, shares: NDArray[Any], lengths: NDArray[Any]) -> Mask:
         windows, sensors = len(shares), len(self.ranks)
         if pattern == "point":
@@ -52,8 +65,9 @@ class Masks:
         else:
             places = self.ranks[rng.integers(sensors, size=windows)]
         silent = places < np.clip(np.round(shares * sensors), 1, sensors - 1)[:, None]
-        during = np.ones((windows, self.steps), bool)
+        choices = np.zeros((windows, 2, self.steps), bool)  # The row of a sensor that reports, and of a silent one.
+        choices[:, 1] = True
         if pattern == "gap":
             since = np.arange(self.steps) - rng.integers(self.steps - lengths + 1)[:, None]
-            during = (since >= 0) & (since < lengths[:, None])
-        return silent[:, :, None] & during[:, None, :]
+            choices[:, 1] = (since >= 0) & (since < lengths[:, None])
+        return choices.reshape(-1, self.steps).take(silent + 2 * np.arange(windows)[:, None], axis=0)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from giof.operators import checks, sparse
-from giof.operators.pattern import Constant, Pattern
+from giof.operators.pattern import Constant, Pattern, check_ends
 
 
 class OperatorFamily(nn.Module):
@@ -31,14 +31,17 @@ class OperatorFamily(nn.Module):
         super().__init__()
         ends = _checked_edges(edge_index)
         self.num_nodes = checks.count("num_nodes", int(ends.max(initial=-1)) + 1 if num_nodes is None else num_nodes)
-        Pattern(ends, self.num_nodes)  # Refuses an index out of range, that of a self-loop too.
+        check_ends(ends, self.num_nodes)
         self._ends, rates = _normalized(ends, _checked_channels(channels, ends.shape[1]), self.num_nodes)
         self.num_channels, self.num_edges = rates.shape
         self.pattern = Pattern(self._ends, self.num_nodes)
         #: `(R, num_edges)`: each `W_r / m_r` on the edges of `edge_index`.
         self.rates = Constant(rates)
+        bases = self.pattern.generator(torch.from_numpy(rates)).numpy()
         #: `(R, pattern.num_entries)`: each `G_r`.
-        self.bases = Constant(self.pattern.generator(torch.from_numpy(rates)).numpy())
+        self.bases = Constant(bases)
+        #: The largest exit rate of any basis, and so of any convex mix of them.
+        self.max_exit_rate = -float(bases.min())
 
     @property
     def edge_index(self) -> Tensor:

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 _SORT_WINDOW = 1024
+#: Past this many nodes the features leave the cache, so neighbours are put close together.
+_REORDER_FROM = 2048
 
 
 class Layout(NamedTuple):
@@ -18,8 +20,11 @@ class Layout(NamedTuple):
     Visit `v` makes the two rows `row[v]` from the slots `start[v]:start[v + 1]`. A slot has a `column` and an
     `entry` for each of the two. The shorter row is padded with an entry past the last, in a column past the
     last. That spare node stays zero; it is also the partner of an odd row.
+
+    Rows and columns count places, and `node` has the node at each place.
     """
 
+    node: NDArray[np.uint32]
     row: NDArray[np.uint32]
     start: NDArray[np.uint32]
     column: NDArray[np.uint32]
@@ -61,21 +66,26 @@ class Pattern:
         ends = np.asarray(edge_index, np.int64)
         self.size, self.num_edges = size, ends.shape[1]
         self.num_entries = self.num_edges + size
-        if self.num_entries >= 2**32:
-            raise ValueError("edge_index and num_nodes must together have fewer than 2**32 items")
-        if ends.size and not 0 <= ends.min() <= ends.max() < size:
-            raise ValueError(f"edge_index must lie in [0, {size}), but spans [{ends.min()}, {ends.max()}]")
+        check_ends(ends, size)
         self._column, self._row = np.concatenate([ends, np.tile(np.arange(size), (2, 1))], axis=1)
         self.column, self.row = Constant(self._column), Constant(self._row)
         self.identity = Constant(np.repeat([0.0, 1.0], [self.num_edges, size]))
 
     @cached_property
     def layout(self) -> Layout:
-        return _compress(self._row, self._column, self.size)
+        return _compress(self._row, self._column, self._nodes)
 
     @cached_property
     def transposed_layout(self) -> Layout:
-        return _compress(self._column, self._row, self.size)
+        return _compress(self._column, self._row, self._nodes)
+
+    @cached_property
+    def _nodes(self) -> NDArray[np.int64]:
+        if self.size < _REORDER_FROM:
+            return np.arange(self.size)
+        from scipy.sparse import csgraph, csr_array  # Slow to import.
+
+        return csgraph.reverse_cuthill_mckee(csr_array((np.ones(self.num_entries, bool), (self._row, self._column))))
 
     def row_sums(self, edge_values: Tensor) -> Tensor:
         """`(..., num_edges) -> (..., size)`: the sum over the edges into each node."""
@@ -88,7 +98,16 @@ class Pattern:
         return torch.cat([rates, -self.row_sums(rates)], dim=-1)
 
 
-def _compress(row: NDArray[np.int64], column: NDArray[np.int64], size: int) -> Layout:
+def check_ends(ends: NDArray[np.int64], size: int) -> None:
+    if ends.shape[1] + size >= 2**32:
+        raise ValueError("edge_index and num_nodes must together have fewer than 2**32 items")
+    if ends.size and not 0 <= ends.min() <= ends.max() < size:
+        raise ValueError(f"edge_index must lie in [0, {size}), but spans [{ends.min()}, {ends.max()}]")
+
+
+def _compress(row: NDArray[np.int64], column: NDArray[np.int64], nodes: NDArray[np.int64]) -> Layout:
+    size, place = len(nodes), np.argsort(nodes)
+    row, column = place[row], place[column]
     # Rows of equal length are visited together: pairs then need little padding, and the processor predicts
     # where each ends. They are sorted only within windows, which keeps the locality of a large graph.
     lengths = np.bincount(row, minlength=size + size % 2)
@@ -99,4 +118,4 @@ def _compress(row: NDArray[np.int64], column: NDArray[np.int64], size: int) -> L
     slot = start[visit] + np.arange(len(entry)) - (np.cumsum(lengths) - lengths)[row[entry]]
     columns, entries = np.full((start[-1], 2), size), np.full((start[-1], 2), len(entry))
     columns[slot, side], entries[slot, side] = column[entry], entry
-    return Layout(*(part.astype(np.uint32) for part in (order.reshape(-1, 2), start, columns, entries)))
+    return Layout(*(part.astype(np.uint32) for part in (nodes, order.reshape(-1, 2), start, columns, entries)))

@@ -4,8 +4,9 @@ import math
 
 from torch import Tensor, nn
 
+from giof.operators import sparse
 from giof.operators.bottleneck import Bottleneck, selector
-from giof.operators.family import OperatorFamily, size_of
+from giof.operators.family import OperatorFamily, combine, size_of
 
 
 class PropagationLayer(Bottleneck):
@@ -40,4 +41,8 @@ class PropagationLayer(Bottleneck):
         return logits[..., :-1].softmax(dim=-1), self.max_scale * logits[..., -1].sigmoid()
 
     def operate(self, h: Tensor, context: Tensor) -> Tensor:
-        return self.family.propagate(h, *self.select(context))
+        (weights, scale), family = self.select(context), self.family
+        if h.is_cpu:
+            return family.propagate(h, weights, scale)
+        ceiling = self.max_scale * family.max_exit_rate
+        return sparse.exponential(family.pattern, combine(weights * scale[:, None], family.bases), h, ceiling)

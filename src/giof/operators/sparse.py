@@ -8,15 +8,18 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import ParamSpec
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from giof.operators import fused, portable
+from giof.operators import adjoint, portable
 from giof.operators.pattern import Pattern
-from giof.operators.series import Series, uniformize
+from giof.operators.series import MIN_RATE, Series, uniformize
 
 P = ParamSpec("P")
+#: A series that is planned for a higher rate than this would waste more time than waiting for the device does.
+MAX_CEILING = 128.0
 
 
 def eager(function: Callable[P, Tensor]) -> Callable[P, Tensor]:
@@ -43,14 +46,22 @@ def widened(x: Tensor) -> Tensor:
 
 
 @eager
-def exponential(pattern: Pattern, generators: Tensor, x: Tensor) -> Tensor:
-    """`exp(Q_b) x[b]`, where the edge entries of `Q_b` are non-negative and its rows sum to zero."""
+def exponential(pattern: Pattern, generators: Tensor, x: Tensor, ceiling: float | None = None) -> Tensor:
+    """`exp(Q_b) x[b]`, where the edge entries of `Q_b` are non-negative and its rows sum to zero.
+
+    The length of the series follows the exit rates. Off the CPU it follows their `ceiling`, if the caller knows one,
+    so that nothing is read from the device.
+    """
     wide = widened(x)
-    generators = generators.to(wide.dtype)
+    generators, identity = generators.to(wide.dtype), pattern.identity.like(wide)
     # The exponential does not depend on `lam`, so no gradient flows through it.
-    exit_rates = -generators.detach()[:, pattern.num_edges :].amin(dim=1)
-    lam, series = uniformize(exit_rates.cpu().double().numpy(), wide.element_size())
-    chain = torch.addcmul(pattern.identity.like(wide), generators, wide.new_tensor(1 / lam)[:, None])
+    if ceiling is None or ceiling > MAX_CEILING or x.is_cpu:
+        exit_rates = -generators.detach()[:, pattern.num_edges :].amin(dim=1)
+        lam, series = uniformize(exit_rates.cpu().double().numpy(), wide.element_size())
+        chain = torch.addcmul(identity, generators, wide.new_tensor(1 / lam)[:, None])
+    else:
+        lam, series = uniformize(np.full(len(x), ceiling), wide.element_size())
+        chain = identity + generators / lam.max(initial=MIN_RATE)
     return _evaluate(pattern, chain, series, wide).to(x.dtype)
 
 
@@ -77,5 +88,8 @@ def _evaluate(pattern: Pattern, entries: Tensor, series: Series, x: Tensor) -> T
     if torch.jit.is_tracing():
         raise RuntimeError("torch.jit.trace cannot record this operator, whose length depends on values")
     forward_mode = any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in (entries, x))
-    backend = fused if x.device.type == "cpu" and not forward_mode else portable
-    return backend.evaluate(pattern, entries, series, x)
+    return (
+        portable.evaluate(pattern, entries, series, x)
+        if forward_mode
+        else adjoint.evaluate(pattern, entries, series, x)
+    )
