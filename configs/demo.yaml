@@ -5,7 +5,7 @@ datasets: [sim-32]
 seeds: [0, 1]
 
 training:
-  updates: 250
+  updates: 150
   validations: 2
 
 evaluation:

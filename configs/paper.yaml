@@ -23,22 +23,22 @@ window: 24
 
 training:
   # The cap on updates, the same for every method.
-  updates: 4000
+  updates: 2000
   # Windows in an update.
-  batch_size: 16
-  # The peak of AdamW's schedule, for methods that have none of their own below.
-  learning_rate: 0.008
+  batch_size: 32
+  # The peak of the schedule, for methods that have none of their own below.
+  learning_rate: 0.014
   weight_decay: 0.01
   # How often the validation days are scored. The best of these checkpoints is kept.
-  validations: 8
+  validations: 4
 
 # Each method's own `training` keys, and the `settings` of its `build`. All were chosen on validation days.
 per_method:
   monet: { settings: { width: 1.0 } }
-  ecc: { settings: { mean: true }, training: { learning_rate: 0.004 } }
+  ecc: { settings: { mean: true } }
 
 # The learning rates that the target `tuning` tries for every method.
-tuning_rates: [0.004, 0.008, 0.016]
+tuning_rates: [0.007, 0.014]
 
 evaluation:
   # Mask realizations of each condition.

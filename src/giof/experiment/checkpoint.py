@@ -10,7 +10,7 @@ from torch import nn
 from giof.errors import GiofError
 from giof.experiment.task import Task
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_model(path: Path, model: nn.Module, method: str, settings: Mapping[str, Any], seed: int) -> None:
@@ -24,5 +24,8 @@ def load_model(path: Path, task: Task) -> nn.Module:
     if stored["format"] > FORMAT:
         raise GiofError(f"{path} has format {stored['format']}, from a newer giof; upgrade to read it")
     model = task.model(stored["method"], stored["settings"], stored["seed"])
+    if stored["format"] == 1:  # Its backbone made no first guess, which is a smoothing of zeros.
+        fresh = model.state_dict().items()
+        stored["state"] = {name: 0 * ours for name, ours in fresh if name.endswith("smoothing")} | stored["state"]
     model.load_state_dict(stored["state"])
     return model

@@ -35,17 +35,22 @@ def inference_seconds(models: Sequence[nn.Module], batches: Sequence[Batch]) -> 
 
 
 def training_bytes(model: nn.Module, batch: Batch) -> int:
-    """The peak of torch's allocations in one update, with the parameters and the optimizer's two moments."""
+    """The peak of torch's allocations in one update, with the parameters and the optimizer's state."""
     optimizer = Optimizer(model.train(), weight_decay=0.0, unit=1.0)
     optimizer.update(batch, learning_rate=0.0)
-    held = 3 * sum(parameter.nbytes for parameter in model.parameters())
-    if batch.truth.is_cuda:
+    held = optimizer.nbytes + sum(parameter.nbytes for parameter in model.parameters())
+    return held + peak_bytes(lambda: optimizer.update(batch, learning_rate=0.0), batch.truth.is_cuda)
+
+
+def peak_bytes(call: Callable[[], object], cuda: bool = False) -> int:
+    """The peak of torch's allocations during `call`."""
+    if cuda:
         torch.cuda.reset_peak_memory_stats()
         before = torch.cuda.memory_allocated()
-        optimizer.update(batch, learning_rate=0.0)
-        return held + torch.cuda.max_memory_allocated() - before
+        call()
+        return torch.cuda.max_memory_allocated() - before
     with profile(activities=[ProfilerActivity.CPU], profile_memory=True, acc_events=True) as trace:
-        optimizer.update(batch, learning_rate=0.0)
+        call()
     recorded: Any = trace.profiler  # Its summaries merge the allocations of an operation, which hides the peak.
     changes = [event for event in recorded.kineto_results.events() if event.name() == "[memory]"]
-    return held + max(accumulate(event.nbytes() for event in sorted(changes, key=lambda event: event.start_ns())))
+    return max(accumulate(event.nbytes() for event in sorted(changes, key=lambda event: event.start_ns())))

@@ -12,10 +12,8 @@ from torch import nn
 from giof.data.masks import Mask
 from giof.data.roads import hops_to_reporting
 from giof.errors import GiofError
-from giof.experiment.scoring import Errors, errors
+from giof.experiment.scoring import SUMS, Errors, errors, named
 from giof.experiment.task import Task
-
-SUMS = ["absolute", "squared", "cells"]
 
 
 @dataclass(frozen=True)
@@ -45,18 +43,18 @@ def evaluate(
         key = {"pattern": condition.pattern, "level": float(condition.level)}
         for mask in range(masks):
             hidden = task.masks.shared(condition.pattern, condition.level, mask, len(task.test.tiles))
-            found = errors(model, task.test, task.test.tiles, hidden, batch_size)
+            found = errors(model, task.test, task.test.tiles, hidden, batch_size, condition.by_hops)
             digest = hashlib.sha256(np.packbits(hidden).tobytes()).hexdigest()[:16]
             scores.append({**key, "mask": mask, **_score(found, condition), "mask_digest": digest})
             if condition.by_day:
-                days.append(_grouped(found.sums(axis=1), day=task.test.days[: hidden[:, 0].size]).assign(**key))
+                days.append(_grouped(named(found.by_step), day=task.test.days[: hidden[:, 0].size]).assign(**key))
             if condition.by_hops:
                 hops.append(_by_hops(found, hidden, task).assign(**key, mask=mask))
     return Scores(pd.DataFrame(scores), _total(days, "day"), _total(hops, "mask", "hops"))
 
 
 def _score(found: Errors, condition: Condition) -> dict[str, float]:
-    absolute, squared, cells = map(found.sums().__getitem__, SUMS)
+    absolute, squared, cells = map(found.total().__getitem__, SUMS)
     if not cells:
         raise GiofError(f"a {condition.pattern} mask at level {condition.level} hides no reading of the test days")
     if not np.isfinite(squared):
@@ -67,7 +65,7 @@ def _score(found: Errors, condition: Condition) -> dict[str, float]:
 def _by_hops(found: Errors, hidden: Mask, task: Task) -> pd.DataFrame:
     """A sensor reports if the method saw at least one of its readings in the window."""
     reporting = task.test.batch(task.test.tiles, hidden).windows.seen.any(dim=2).numpy(force=True)
-    return _grouped(found.sums(axis=2), hops=hops_to_reporting(task.geometry, reporting).ravel())
+    return _grouped(named(found.by_sensor), hops=hops_to_reporting(task.geometry, reporting).ravel())
 
 
 def _grouped(sums: dict[str, Any], **group: Any) -> pd.DataFrame:

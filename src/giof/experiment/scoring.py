@@ -10,37 +10,50 @@ from torch import nn
 
 from giof.data.masks import Mask
 from giof.experiment.windows import Period
+from giof.methods._interface import as_numbers
 
+SUMS = ["absolute", "squared", "cells"]
 #: Sensors times windows in one batch. The states of larger batches fall out of the processor's cache.
-BATCH_ROWS = 3000
+#: A model with larger states says so, as its `batch_rows`.
+BATCH_ROWS = 12_000
 
 
 @dataclass(frozen=True)
 class Errors:
-    """Both `(windows, n, T)`. `signed` is 0 in the cells that are not `scored`."""
+    """The sums of the absolute and of the squared errors, and the number of cells in them, in the order of `SUMS`."""
 
-    signed: NDArray[np.float32]
-    scored: Mask
+    #: `(3, windows, T)`.
+    by_step: NDArray[np.float64]
+    #: `(3, windows, n)`, if it was asked for.
+    by_sensor: NDArray[np.float64]
 
-    def sums(self, axis: int | None = None) -> dict[str, Any]:
-        """The sums of the absolute and the squared errors, and the number of cells in them."""
-        return {
-            "absolute": np.abs(self.signed).sum(axis, np.float64),
-            "squared": np.square(self.signed).sum(axis, np.float64),
-            "cells": self.scored.sum(axis),
-        }
+    def total(self) -> dict[str, Any]:
+        return named(self.by_step.sum(axis=(1, 2)))
+
+
+def named(sums: NDArray[np.float64]) -> dict[str, Any]:
+    return dict(zip(SUMS, (sums[0], sums[1], sums[2].astype(np.int64)), strict=True))
 
 
 @torch.inference_mode()
 def errors(
-    model: nn.Module, period: Period, starts: NDArray[np.int64], hidden: Mask, batch_size: int | None = None
+    model: nn.Module,
+    period: Period,
+    starts: NDArray[np.int64],
+    hidden: Mask,
+    batch_size: int | None = None,
+    by_sensor: bool = False,
 ) -> Errors:
     model.eval()
-    size = batch_size or max(1, BATCH_ROWS // hidden.shape[1])
-    result = Errors(np.empty(hidden.shape, np.float32), np.empty_like(hidden))
-    for first in range(0, len(starts), size):
+    windows, sensors, steps = hidden.shape
+    size = batch_size or max(1, getattr(model, "batch_rows", BATCH_ROWS) // sensors)
+    result = Errors(np.empty((3, windows, steps)), np.empty((3, windows, sensors * by_sensor)))
+    for first in range(0, windows, size):
         part = slice(first, first + size)
         batch = period.batch(starts[part], hidden[part])
-        result.signed[part] = batch.errors(model(batch.windows)).numpy(force=True)
-        result.scored[part] = batch.scored.numpy(force=True)
+        absolute = batch.errors(model(batch.windows)).abs_().double()
+        for kind, cells in enumerate((absolute, absolute.square(), as_numbers(batch.scored, absolute))):
+            result.by_step[kind, part] = (cells.new_ones(sensors) @ cells).numpy(force=True)
+            if by_sensor:
+                result.by_sensor[kind, part] = cells.sum(dim=2).numpy(force=True)
     return result

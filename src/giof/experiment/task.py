@@ -28,11 +28,13 @@ class Task:
         for part, name in (("train", "used training"), ("validation", "validation"), ("test", "test")):
             if not getattr(self._split, part).notna().to_numpy().any():
                 raise GiofError(f"{self.name}: the {name} days hold no reading")
+        #: The readings of the training days that are used.
+        self.history = self._split.train
         self._step = dataset.readings.index[1] - dataset.readings.index[0]
 
     @cached_property
     def train(self) -> Period:
-        period = self._period(self._split.train)
+        period = self._period(self.history)
         if not len(period.starts):
             raise GiofError(f"{self.name}: no window of {self.steps} steps fits the used training days; lower `window`")
         return period
@@ -48,12 +50,12 @@ class Task:
     @cached_property
     def spread(self) -> float:
         """The standard deviation of the used training days, or 1 if they are constant."""
-        return float(np.nanstd(self._split.train.to_numpy(float))) or 1.0
+        return float(np.nanstd(self.history.to_numpy(float))) or 1.0
 
     def model(self, method: str, settings: Mapping[str, Any], seed: int) -> nn.Module:
         """The untrained model of the file `giof/methods/<method>.py`."""
         build = import_module(f"giof.methods.{method}").build
-        setup = Setup(self.geometry, self._split.train, self.spread, self.steps, seed)
+        setup = Setup(self.geometry, self.history, self.spread, self.steps, seed)
         try:
             inspect.signature(build).bind(setup, **settings)
         except TypeError as error:

@@ -3,15 +3,17 @@
 import copy
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from torch import nn
 
 from giof.data.masks import generator
 from giof.errors import GiofError, RateError
 from giof.experiment.optimizer import Optimizer
+from giof.experiment.sampling import batches
 from giof.experiment.scoring import errors
 from giof.experiment.task import Task
 from giof.experiment.windows import Batch
@@ -19,7 +21,8 @@ from giof.experiment.windows import Batch
 WARM_UP = 0.03
 #: The validation days are covered this many times, each with other masks.
 VALIDATION_MASKS = 4
-_BATCHES_PER_DRAW = 32
+
+Validator = Callable[[nn.Module], float]
 
 
 @dataclass(frozen=True)
@@ -37,60 +40,68 @@ class Training:
 class Outcome:
     """`curve` has the update, the training MAE and the validation MAE at each validation."""
 
-    curve: list[dict[str, float]]
+    curve: list[dict[str, float | None]]
     validation_mae: float
     seconds: float
 
 
 def train(model: nn.Module, task: Task, training: Training, seed: int) -> Outcome:
-    """Leaves `model` at its best checkpoint. One seed gives every method the same windows and masks."""
-    # One update of a copy loads the kernel, or compiles it, before the clock starts.
-    Optimizer(copy.deepcopy(model), 0.0, task.spread).update(next(batches(task, training.batch_size, seed)), 0.0)
+    """Leaves `model` at its best checkpoint. One seed gives every method the same windows and masks.
+
+    A model with a method `fit` is handed the batches first. One with no parameters is then only scored.
+    """
+    stream, validate = batches(task, training.batch_size, seed), validator(task)
+    learns = any(parameter.requires_grad for parameter in model.parameters())
+    if learns:  # One update of a copy loads the kernel, or compiles it, before the clock starts.
+        Optimizer(copy.deepcopy(model), 0.0, task.spread).update(next(stream), 0.0)
     # On the CPU a job has one thread, so its processor time is its duration on an otherwise idle core.
     clock = time.process_time if task.device.type == "cpu" else time.perf_counter
     started, curve, best, best_state = clock(), [], math.inf, model.state_dict()
-    for update, loss, mae in _stretches(model, task, training, seed):
+    if callable(fit := getattr(model, "fit", None)):
+        fit((batch.windows, batch.truth, batch.scored) for batch in stream)
+    points = _stretches(model, stream, validate, training, task.spread) if learns else [(0, None, validate(model))]
+    for update, loss, mae in points:
         curve.append({"update": update, "training_mae": loss, "validation_mae": mae})
-        print(f"update {update}: training MAE {loss:.3f}, validation MAE {mae:.3f}", flush=True)
+        print(f"update {update}: {f'training MAE {loss:.3f}, ' if loss else ''}validation MAE {mae:.3f}", flush=True)
         if mae < best:
             best, best_state = mae, copy.deepcopy(model.state_dict())
     model.load_state_dict(best_state)
     return Outcome(curve, best, clock() - started)
 
 
-def validation_mae(model: nn.Module, task: Task) -> float:
-    """On the mix of patterns that training uses, with the same masks for every method and seed."""
+def validator(task: Task) -> Validator:
+    """A model's MAE on the mix of patterns that training uses, with the same masks for every method and seed."""
     starts = np.tile(task.validation.tiles, VALIDATION_MASKS)
     hidden = task.masks.mixed(generator(task.name, "validation"), len(starts))
-    sums = errors(model, task.validation, starts, hidden).sums()
-    if not sums["cells"]:
-        raise GiofError(f"{task.name}: the validation days hold too few readings to score")
-    return float(sums["absolute"] / sums["cells"])
+
+    def validate(model: nn.Module) -> float:
+        sums = errors(model, task.validation, starts, hidden).total()
+        if not sums["cells"]:
+            raise GiofError(f"{task.name}: the validation days hold too few readings to score")
+        return float(sums["absolute"] / sums["cells"])
+
+    return validate
 
 
-def batches(task: Task, size: int, seed: int) -> Iterator[Batch]:
-    """Random training windows with random masks, without end."""
-    rng = generator(task.name, "training", seed)
-    while True:
-        starts = rng.choice(task.train.starts, (_BATCHES_PER_DRAW, size))
-        hidden = task.masks.mixed(rng, starts.size)
-        yield from map(task.train.batch, starts, np.split(hidden, _BATCHES_PER_DRAW))
+def _stretches(
+    model: nn.Module, stream: Iterator[Batch], validate: Validator, training: Training, unit: float
+) -> Iterator[tuple[int, float | None, float]]:
+    """Trains, pausing at each validation with the updates so far, the mean loss since the last, and its MAE.
 
-
-def _stretches(model: nn.Module, task: Task, training: Training, seed: int) -> Iterator[tuple[int, float, float]]:
-    """Trains, pausing at each validation with the updates so far, the mean loss since the last, and its MAE."""
-    stream, optimizer = batches(task, training.batch_size, seed), Optimizer(model, training.weight_decay, task.spread)
+    Between two validations, nothing is read from the device.
+    """
+    optimizer = Optimizer(model, training.weight_decay, unit)
     for updates in np.array_split(np.arange(1, training.updates + 1), min(training.validations, training.updates)):
         model.train()
-        total = 0.0
+        losses = []
         try:
             for update in updates.tolist():
-                rate = training.learning_rate * _schedule(update, training)
-                total += _finite(optimizer.update(next(stream), rate).item(), "the loss")
-            mae = _finite(validation_mae(model, task), "the validation error")
+                losses.append(optimizer.update(next(stream), training.learning_rate * _schedule(update, training)))
+            loss = _finite(torch.stack(losses).mean().item(), "the loss")
+            mae = _finite(validate(model), "the validation error")
         except (RateError, FloatingPointError) as error:
-            raise GiofError(f"training diverged at update {update}: {error}; try a lower `learning_rate`") from None
-        yield update, total / len(updates), mae
+            raise GiofError(f"training diverged by update {update}: {error}; try a lower `learning_rate`") from None
+        yield update, loss, mae
 
 
 def _schedule(update: int, training: Training) -> float:

@@ -8,8 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from giof.data.clock import clock
 from giof.data.masks import Mask
-from giof.methods._interface import Windows
+from giof.methods._interface import Windows, as_numbers
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,10 @@ class Batch:
     scored: Tensor
 
     def errors(self, prediction: Tensor) -> Tensor:
-        """Zero in each cell that was not both hidden and measured."""
+        """Zero in each cell that was not both hidden and measured. A prediction must be finite even there."""
         if prediction.shape != self.truth.shape:
             raise ValueError(f"a method must predict shape {tuple(self.truth.shape)}, not {tuple(prediction.shape)}")
-        return torch.where(self.scored, prediction - self.truth, 0)
+        return (prediction - self.truth) * as_numbers(self.scored, self.truth)
 
 
 class Period:
@@ -39,14 +40,17 @@ class Period:
         self.tiles = np.arange(0, len(time), steps)
         time = time.append(pd.date_range(time[-1] + step, periods=steps - 1, freq=step))
         self.days = time.normalize()
-        values = torch.tensor(readings.reindex(time).to_numpy(np.float32), device=device).contiguous()
-        clock = np.column_stack([(time - self.days) / pd.Timedelta(days=1), time.day_of_week >= 5])
-        parts = values.nan_to_num(0), ~values.isnan(), torch.tensor(clock, dtype=torch.float32, device=device)
-        self._values, self._measured, self._clock = (part.unfold(0, steps, 1) for part in parts)
+        # Time is the last dimension, so that a window is copied in runs.
+        values = torch.tensor(readings.reindex(time).to_numpy(np.float32).T, device=device).contiguous()
+        parts = values.nan_to_num(0), ~values.isnan(), *(torch.tensor(part, device=device) for part in clock(time))
+        self._parts = [part.unfold(-1, steps, 1).movedim(-2, 0) for part in parts]
 
     def batch(self, starts: NDArray[np.int64], hidden: Mask) -> Batch:
-        device = self._values.device
-        index, hide = torch.as_tensor(starts, device=device), torch.as_tensor(hidden, device=device)
-        truth, measured, clock = (part.index_select(0, index) for part in (self._values, self._measured, self._clock))
-        seen = measured & ~hide
-        return Batch(Windows(torch.where(seen, truth, 0), seen, clock[:, 0], clock[:, 1]), truth, measured & hide)
+        hide = torch.from_numpy(hidden).to(self._parts[0].device, non_blocking=True)
+        index = torch.from_numpy(starts).to(hide.device, non_blocking=True)
+        truth, measured, *times = (part.index_select(0, index) for part in self._parts)
+        # As bytes, which torch takes a vector at a time.
+        scored = measured.view(torch.uint8) & hide.view(torch.uint8)
+        seen = (measured.view(torch.uint8) ^ scored).view(torch.bool)
+        values = (truth * as_numbers(seen, truth)).add_(0.0)  # Or -0.0 would give away a hidden value's sign.
+        return Batch(Windows(values, seen, *times), truth, scored.view(torch.bool))

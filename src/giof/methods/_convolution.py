@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from giof.data.geometry import Geometry
 from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH
+from giof.methods._edge_products import edge_products
 from giof.operators.bottleneck import Bottleneck
 
 
@@ -59,7 +60,5 @@ class EdgeConvolution(nn.Module):
         raise NotImplementedError
 
     def forward(self, x: Tensor) -> Tensor:
-        (source, target), by_node = self.edge_index, x.transpose(0, 1).contiguous()
-        messages = by_node.index_select(0, source).bmm(self.matrices().view(-1, BOTTLENECK, BOTTLENECK))
-        sums = messages.new_zeros(by_node.shape).index_add(0, target, messages)
-        return torch.addcmul(self.root(x), sums.transpose(0, 1), self.share)
+        sums = edge_products(x, self.matrices().view(-1, BOTTLENECK, BOTTLENECK), self.edge_index)
+        return torch.addcmul(self.root(x), sums, self.share)

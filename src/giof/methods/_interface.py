@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import pandas as pd
+import torch
 from torch import Tensor
 
 from giof.data.geometry import Geometry
@@ -33,3 +34,10 @@ class Windows:
     time_of_day: Tensor
     #: `(B, T)`: 1 on Saturday and Sunday, else 0.
     weekend: Tensor
+    #: `(B, T)`: whole days since 1970-01-01.
+    day: Tensor
+
+
+def as_numbers(mask: Tensor, like: Tensor) -> Tensor:
+    """A mask as 0 and 1. Through bytes, because torch converts booleans one at a time."""
+    return mask.view(torch.uint8).to(like.dtype)

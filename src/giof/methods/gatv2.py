@@ -7,6 +7,7 @@ from giof.data.geometry import Geometry
 from giof.methods._backbone import BOTTLENECK, Backbone
 from giof.methods._convolution import ConvolutionBlock, glorot
 from giof.methods._interface import Setup
+from giof.methods._pair_scores import pair_scores
 from giof.operators import sparse
 from giof.operators.pattern import Pattern
 
@@ -21,15 +22,13 @@ class GATv2(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         source, target = self.pattern.column.like(x), self.pattern.row.like(x)
-        by_node = x.transpose(0, 1).contiguous()  # One index then moves a node's features for all samples.
-        sent = self.sender(by_node)
-        pairs = sent.index_select(0, source).add_(self.receiver(by_node).index_select(0, target))
-        scores = nn.functional.leaky_relu_(pairs, 0.2) @ self.attention[0]
-        zeros = scores.new_zeros(by_node.shape[:2])
-        tops = zeros.scatter_reduce(0, target[:, None].expand_as(scores), scores.detach(), "amax", include_self=False)
-        weights = (scores - tops.index_select(0, target)).exp().T.contiguous()
-        totals = self.pattern.row_sums(weights[:, : self.pattern.num_edges]) + weights[:, self.pattern.num_edges :]
-        return torch.addcdiv(self.bias, sparse.product(self.pattern, weights, sent.transpose(0, 1)), totals[..., None])
+        sent = self.sender(x)
+        scores = pair_scores(sent, self.receiver(x), (source, target), self.attention[0], slope=0.2)
+        targets, zeros = target.expand_as(scores), scores.new_zeros(x.shape[:2])
+        tops = zeros.scatter_reduce(1, targets, scores.detach(), "amax", include_self=False)
+        weights = (scores - tops.gather(1, targets)).exp()
+        totals = zeros.scatter_add(1, targets, weights)
+        return torch.addcdiv(self.bias, sparse.product(self.pattern, weights, sent), totals[..., None])
 
 
 def build(setup: Setup) -> nn.Module:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from giof.data.geometry import Geometry
 from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH, Backbone
 from giof.methods._interface import Setup
+from giof.methods._pair_scores import pair_scores
 from giof.operators import sparse
 from giof.operators.bottleneck import SELECTOR_WIDTH, Bottleneck
 from giof.operators.pattern import Pattern
@@ -25,9 +26,10 @@ class GeoMLPLayer(Bottleneck):
         self.rate, self.scale = nn.Linear(SELECTOR_WIDTH, 1), nn.Linear(SELECTOR_WIDTH, 1)
 
     def operate(self, h: Tensor, context: Tensor) -> Tensor:
-        shared = self.from_context(context)
-        rates = nn.functional.softplus(self.rate((self.from_edge(self.features) + shared[:, None]).relu_())[..., 0])
-        rates = nn.functional.normalize(rates, p=1, dim=1, eps=1e-30) * self.num_nodes
+        shared, edges = self.from_context(context), torch.arange(len(self.features), device=h.device)
+        parts = self.from_edge(self.features)[None], shared[:, None]
+        scores = pair_scores(*parts, (edges, torch.zeros_like(edges)), self.rate.weight[0], slope=0.0) + self.rate.bias
+        rates = nn.functional.normalize(nn.functional.softplus(scores), p=1, dim=1, eps=1e-30) * self.num_nodes
         scale = self.max_scale * self.scale(nn.functional.gelu(shared)).sigmoid()
         return sparse.exponential(self.pattern, self.pattern.generator(scale * rates), h)
 

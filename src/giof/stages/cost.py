@@ -8,7 +8,7 @@ import pandas as pd
 from giof.experiment.checkpoint import load_model
 from giof.experiment.cost import inference_seconds, training_bytes
 from giof.experiment.hardware import device_name
-from giof.experiment.training import batches
+from giof.experiment.sampling import batches
 from giof.stages._models import open_task
 from giof.stages._work import Details, Work
 
