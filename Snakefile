@@ -21,6 +21,11 @@ rule all:
         plan.products(),
 
 
+onstart:
+    if not workflow.non_local_exec:
+        launcher.start()
+
+
 onsuccess:
     if set(workflow.dag_settings.targets) <= {"all"} and all(map(is_current, plan.jobs)):
         print(closing_words(layout))

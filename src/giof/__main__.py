@@ -5,10 +5,12 @@ import os
 import sys
 
 from giof.cli import main
+from giof.study import launcher
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)  # Importing torch makes millions of objects, and no garbage.
-    status = main()
+    status = launcher.relay(sys.argv[1:])
+    status = main() if status is None else status
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)

@@ -3,6 +3,7 @@ import shutil
 import sys
 
 from giof.errors import GiofError
+from giof.study import launcher
 from giof.study.orders import issue_orders, order_path, write_config
 from giof.study.plan import Plan
 from giof.study.records import is_current
@@ -18,7 +19,7 @@ except GiofError as error:
 layout, files = plan.layout, plan.files
 ENV = str(ROOT / "env.yml")
 GIOF = f"{shlex.quote(sys.executable)} -m giof"
-JOB = f"{GIOF} job {{input.order:q}} {{log:q}}"
+JOB = f"{launcher.ASSIGNMENTS} {GIOF} job {{input.order:q}} {{log:q}}"
 AUDIT = f"{GIOF} audit --project {shlex.quote(str(ROOT))} {{input:q}} | tee {{log:q}}"
 RUN = "{dataset}", "{share}", "{method}", "{seed}"
 
