@@ -29,8 +29,7 @@ lint: .venv/dev.installed
 	$(BIN)/snakemake --lint --configfile configs/demo.yaml
 
 bench: .venv/dev.installed
-	$(BIN)/python benchmarks/propagate.py $(GRAPHS)
-	$(BIN)/python benchmarks/baselines.py $(GRAPHS)
+	for name in propagate sweep kernel baselines interfaces; do $(BIN)/python benchmarks/$$name.py $(GRAPHS) || exit; done
 
 $(BIN)/pip:
 	@command -v $(PYTHON) >/dev/null || { echo "giof needs Python 3.11 or newer, and found no '$(PYTHON)'. Name one: make PYTHON=python3.11 ..." >&2; exit 1; }

@@ -15,16 +15,21 @@ from giof.operators import portable
 from giof.operators.series import Series, uniformize
 
 Form = Callable[[Tensor, Tensor, Tensor], Tensor]
+#: Past this many nodes, the forms with an `n x n` array are left out.
+MAX_DENSE = 1000
 
 
 def forms(family: OperatorFamily) -> dict[str, Form]:
     pattern, like = family.pattern, torch.empty(0)
-    n, bases, dense = family.num_nodes, family.bases.like(like), family.dense_bases().float()
+    n, bases = family.num_nodes, family.bases.like(like)
+    dense = family.dense_bases().float() if n <= MAX_DENSE else None
     row, column = pattern.row.like(like), pattern.column.like(like)
     by_row = row.argsort(stable=True)
     with warnings.catch_warnings(action="ignore"):  # Sparse CSR tensors announce that they are in beta.
-        wide = torch.cat(dense.unbind(), dim=1)
-        wide, tall = wide.to_sparse_csr(), wide.T.to_sparse_csr()
+        channel, entry = bases.nonzero().T
+        places = torch.stack([row[entry], column[entry] + n * channel])
+        wide = torch.sparse_coo_tensor(places, bases[channel, entry], (n, n * len(bases)))
+        wide, tall = wide.coalesce().to_sparse_csr(), wide.T.coalesce().to_sparse_csr()
 
     class SharedProduct(torch.autograd.Function):
         """Torch would transpose the sparse matrix again in every backward step."""
@@ -44,12 +49,13 @@ def forms(family: OperatorFamily) -> dict[str, Form]:
         return theta / torch.from_numpy(lam).float()[:, None], series
 
     def horner(series: Series, x: Tensor, step: Callable[[Tensor], Tensor], shape: tuple[int, ...]) -> Tensor:
-        assert series.segments.max() == 1, "these forms do not split long horizons"
-        coefficients = torch.from_numpy(series.coefficients.T).float()
-        y = coefficients[-1].view(shape) * x
-        for coefficient in reversed(coefficients[:-1].unbind()):
-            y = torch.addcmul(step(y), coefficient.view(shape), x)
-        return y
+        coefficients, segments = torch.from_numpy(series.coefficients.T).float(), torch.from_numpy(series.segments)
+        for segment in range(segments.max()):
+            y = coefficients[-1].view(shape) * x
+            for coefficient in reversed(coefficients[:-1].unbind()):
+                y = torch.addcmul(step(y), coefficient.view(shape), x)
+            x = torch.where((segment < segments).view(shape), y, x) if segment else y
+        return x
 
     def index_add(x: Tensor, weights: Tensor, scale: Tensor) -> Tensor:
         theta, series = plan(weights, scale)
@@ -85,7 +91,7 @@ def forms(family: OperatorFamily) -> dict[str, Form]:
         theta, series = plan(weights, scale)
         mix = theta.T.repeat_interleave(x.shape[2], dim=1)[:, None]
         flat = x.transpose(0, 1).flatten(1)
-        columns = Series(series.coefficients.repeat(x.shape[2], axis=0), series.terms, series.segments)
+        columns = Series(*(part.repeat(x.shape[2], axis=0) for part in vars(series).values()))
         y = horner(columns, flat, lambda z: z + product((mix * z).flatten(0, 1)), (1, -1))
         return y.view(n, len(x), -1).transpose(0, 1)
 
@@ -95,13 +101,5 @@ def forms(family: OperatorFamily) -> dict[str, Form]:
     def matrix_exp(x: Tensor, weights: Tensor, scale: Tensor) -> Tensor:
         return torch.matrix_exp(torch.tensordot(weights * scale[:, None], dense, dims=1)) @ x
 
-    every = (
-        shared_csr_own_backward,
-        shared_csr,
-        nodes_first_index_add,
-        index_add,
-        embedding_bag,
-        dense_bmm,
-        matrix_exp,
-    )
-    return {form.__name__: form for form in every}
+    every = [shared_csr_own_backward, shared_csr, nodes_first_index_add, index_add, embedding_bag]
+    return {form.__name__: form for form in every + ([] if dense is None else [dense_bmm, matrix_exp])}

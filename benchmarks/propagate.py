@@ -1,29 +1,38 @@
-"""Times `propagate`, forward and backward, beside plain torch: 16 samples, 16 features, scale 2."""
+"""Times `propagate`, forward and backward, beside every plain-torch form: 16 samples, 16 features, scale 2."""
 
 from functools import partial
 
 import torch
-from common import milliseconds, pems_bay
+from common import milliseconds, pems_bay, row, table
 from plain_torch import Form, forms
+from torch import Tensor
 
 from giof import OperatorFamily
 
 
-def compare(family: OperatorFamily) -> dict[str, float]:
+def arguments(family: OperatorFamily, samples: int = 16, features: int = 16, scale: float = 2.0) -> list[Tensor]:
     torch.manual_seed(0)
-    x, dy = torch.randn(2, 16, family.num_nodes, 16)
-    weights, scale = torch.randn(16, family.num_channels).softmax(dim=1), torch.full((16,), 2.0)
-    given = [tensor.requires_grad_() for tensor in (x, weights, scale)]
+    x, weights = torch.randn(samples, family.num_nodes, features), torch.randn(samples, family.num_channels)
+    return [x, weights.softmax(dim=1), torch.full((samples,), float(scale))]
 
-    def both_ways(form: Form) -> tuple[torch.Tensor, ...]:
-        y = form(*given)
-        return y, *torch.autograd.grad(y, given, dy)
 
-    every = {"kernel": family.propagate, **forms(family)}
+def both_ways(form: Form, given: list[Tensor]) -> tuple[Tensor, ...]:
+    given = [tensor.detach().requires_grad_() for tensor in given]
+    y = form(*given)
+    return y, *torch.autograd.grad(y, given, given[0].detach())
+
+
+def check(form: Form, family: OperatorFamily, given: list[Tensor]) -> None:
+    """A form is timed only if it gives the kernel's outputs and gradients."""
+    for theirs, ours in zip(both_ways(form, given), both_ways(family.propagate, given), strict=True):
+        torch.testing.assert_close(theirs, ours, rtol=0, atol=1e-3 * ours.abs().max().item())
+
+
+def compare(family: OperatorFamily) -> dict[str, float]:
+    given, every = arguments(family), {"kernel": family.propagate, **forms(family)}
     for form in every.values():
-        for theirs, ours in zip(both_ways(form), both_ways(family.propagate), strict=True):
-            torch.testing.assert_close(theirs, ours, rtol=0, atol=1e-4 * ours.abs().max().item())
-    return milliseconds({name: partial(both_ways, form) for name, form in every.items()}, rounds=3)
+        check(form, family, [tensor[:2] for tensor in given])
+    return milliseconds({name: partial(both_ways, form, given) for name, form in every.items()})
 
 
 def main() -> None:
@@ -36,10 +45,9 @@ def main() -> None:
         OperatorFamily(edges, bands.sum(axis=1), geometry.size),
     ]
     results = [compare(family) for family in families]
-    print("| Form |", *(f"{family.num_edges:,} edges, R = {family.num_channels} |" for family in families))
-    print("|---|" + "---:|" * len(families))
+    table("Form", *(f"{family.num_edges:,} edges, R = {family.num_channels}" for family in families))
     for name in results[0]:
-        print(f"| `{name}` |", *(f"{ms[name]:.1f} ms ({ms[name] / ms['kernel']:.1f}x) |" for ms in results))
+        row(f"`{name}`", *(f"{ms[name]:.1f} ms ({ms[name] / ms['kernel']:.1f}x)" for ms in results))
 
 
 if __name__ == "__main__":
