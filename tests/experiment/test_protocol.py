@@ -1,29 +1,34 @@
 """No method can see what it is scored on, and the scores are what they claim to be."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from graphs import randn
 from networks import simulated
 from torch import nn
 
 from giof.data.splits import split_days
 from giof.errors import GiofError
-from giof.experiment import training
+from giof.experiment import optimizer, training
 from giof.experiment.checkpoint import load_model, save_model
 from giof.experiment.cost import training_bytes
 from giof.experiment.evaluation import Condition, evaluate
 from giof.experiment.optimizer import Optimizer
+from giof.experiment.sampling import batches, start_chances
 from giof.experiment.task import Task
-from giof.experiment.training import Training, batches, train, validation_mae
+from giof.experiment.training import Training, train, validator
 from giof.study.config import METHODS
 
 EVERY_METHOD = sorted(path.stem for path in METHODS.glob("[!_]*.py"))
 SHORT = Training(updates=4, batch_size=4, learning_rate=0.01, weight_decay=0.01, validations=1)
 CONDITIONS = [Condition("regional", 0.3, by_day=True, by_hops=True), Condition("point", 0.5), Condition("gap", 4)]
 DATASET = simulated()
+READ_BACK = {"geo_mlp", "free_edge", "transport", "lookup", "trees"}
+QUICK = {"trees": {"rows": 3000, "rounds": 5}}
 
 
 def task_on(readings=DATASET.readings, share=0.2, steps=24):
@@ -31,7 +36,7 @@ def task_on(readings=DATASET.readings, share=0.2, steps=24):
 
 
 def trained(task, method="giof", settings=SHORT, seed=0):
-    model = task.model(method, {}, seed)
+    model = task.model(method, QUICK.get(method, {}), seed)
     train(model, task, settings, seed)
     return model
 
@@ -52,9 +57,10 @@ def test_overwriting_the_hidden_values_changes_no_prediction(method):
     hidden = task.masks.mixed(np.random.default_rng(0), len(starts))
     readings = DATASET.readings.copy()
     rows = hidden.transpose(0, 2, 1).reshape(-1, DATASET.geometry.size)
-    readings.iloc[-len(rows) :] = readings.iloc[-len(rows) :].mask(rows, 999.0)
+    readings.iloc[-len(rows) :] = readings.iloc[-len(rows) :].mask(rows, -999.0)
     before, after = (each.test.batch(starts, hidden) for each in (task, task_on(readings)))
     assert not torch.equal(before.truth, after.truth)
+    assert torch.equal(before.windows.values.view(torch.int32), after.windows.values.view(torch.int32))
     assert torch.equal(model(before.windows), model(after.windows))
 
 
@@ -107,25 +113,25 @@ def test_no_training_window_touches_an_unused_day():
 
 def test_training_learns():
     task = task_on(share=1.0)
-    untrained = validation_mae(task.model("giof", {}, 0), task)
-    assert validation_mae(trained(task, settings=replace(SHORT, updates=150, batch_size=8)), task) < 0.75 * untrained
+    untrained = validator(task)(task.model("giof", {}, 0))
+    assert validator(task)(trained(task, settings=replace(SHORT, updates=150, batch_size=8))) < 0.75 * untrained
 
 
 def test_the_best_checkpoint_is_kept(monkeypatch):
     states, maes = [], iter([3.0, 1.0, 2.0])
 
-    def scripted(model, _):
+    def scripted(model):
         states.append(model.embedding.detach().clone())
         return next(maes)
 
-    monkeypatch.setattr(training, "validation_mae", scripted)
+    monkeypatch.setattr(training, "validator", lambda _: scripted)
     model = trained(task_on(), settings=replace(SHORT, updates=6, validations=3))
     assert [torch.equal(model.embedding, state) for state in states] == [False, True, False]
 
 
 @pytest.mark.parametrize("method", ["gcn", "giof", "geo_mlp", "transport"])
 def test_a_loss_that_is_not_finite_stops_the_run(method):
-    with pytest.raises(GiofError, match=r"training diverged at update \d+.*learning_rate"):
+    with pytest.raises(GiofError, match=r"training diverged by update \d+.*learning_rate"):
         trained(task_on(), method, replace(SHORT, learning_rate=1e30, updates=20))
 
 
@@ -136,18 +142,50 @@ def test_a_batch_with_nothing_to_score_is_harmless():
     assert same_state(model, task.model("giof", {}, 0))
 
 
-def test_the_update_is_torchs_adamw_on_the_clipped_masked_l1_loss():
-    task = task_on()
-    ours, theirs = task.model("gcn", {}, 0), task.model("gcn", {}, 0)
-    optimizer = Optimizer(ours, weight_decay=0.1, unit=0.5)
-    reference = torch.optim.AdamW(theirs.parameters(), 0.01, (0.9, 0.99), weight_decay=0.1)
-    for batch, _ in zip(batches(task, 4, 0), range(3), strict=False):
-        optimizer.update(batch, 0.01)
+class Table(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cells = nn.Parameter(torch.linspace(40, 70, 16 * 24).view(16, 24))
+
+    def forward(self, windows):
+        return self.cells.expand_as(windows.values)
+
+
+def test_without_rotations_the_update_is_torchs_adamw_on_the_masked_l1_loss(monkeypatch):
+    monkeypatch.setattr(optimizer, "MAX_SIDE", 0)
+    ours, theirs = Table(), Table()
+    soap = Optimizer(ours, weight_decay=0.1, unit=0.5)
+    reference = torch.optim.AdamW(theirs.parameters(), 0.3, (optimizer.MOMENTUM, optimizer.MEMORY), weight_decay=0.1)
+    for batch in islice(batches(task_on(), 4, 0), 5):
+        soap.update(batch, 0.3)
         reference.zero_grad()
         (nn.functional.l1_loss(theirs(batch.windows)[batch.scored], batch.truth[batch.scored]) / 0.5).backward()
-        assert nn.utils.clip_grad_norm_(theirs.parameters(), 1.0) > 1
         reference.step()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), rtol=0, atol=2e-4)
+    torch.testing.assert_close(ours.cells, theirs.cells)
+
+
+def test_the_rotations_find_the_singular_vectors_of_a_steady_gradient():
+    gradient = randn(5, 5) * torch.tensor([16, 8, 4, 2, 1])
+    basis = optimizer._Basis(gradient)
+    for _ in range(100):
+        basis.observe(gradient, refresh=True)
+    torch.testing.assert_close(basis.into(gradient).abs(), torch.linalg.svdvals(gradient).diag(), rtol=0, atol=1e-6)
+    torch.testing.assert_close(basis.out_of(basis.into(gradient)), gradient)
+
+
+def test_windows_are_drawn_by_how_much_their_hours_vary():
+    time = pd.date_range("2024-01-01", periods=4 * 24, freq="h")
+    history = pd.DataFrame({"a": np.where(time.hour == 8, time.day % 2, 0.0)}, time)
+    chances = start_chances(history, np.arange(len(time)), steps=1)
+    np.testing.assert_allclose(chances * 96 * 1.1, np.where(time.hour == 8, 24.1, 0.1))
+    np.testing.assert_allclose(start_chances(0 * history, np.arange(4), steps=2), 0.25)
+
+
+@pytest.mark.parametrize("method", sorted(set(EVERY_METHOD) - READ_BACK))
+def test_an_update_reads_nothing_from_the_device(method):
+    """The meta device holds no values, so a read raises an error there, as does a tensor left on the CPU."""
+    task = Task(DATASET, 0.2, 24, device="meta")
+    assert Optimizer(task.model(method, {}, 0), 0.01, 1.0).update(next(batches(task, 2, 0)), 0.01).is_meta
 
 
 def test_a_sensor_that_never_reported_in_training_gets_finite_scores():

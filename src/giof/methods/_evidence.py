@@ -1,0 +1,108 @@
+"""The lookup's answer for each cell, and the features from which `trees` and `anchored` predict its error."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from giof.data.clock import weekday
+from giof.methods._bridge import Interpolator
+from giof.methods._interface import Setup, Windows, as_numbers
+from giof.methods._peers import Peers, series_of
+from giof.methods._profile import Calendar, Days, Floats, Profile
+
+LEVELS = (0.5, 0.1, 0.25, 0.75, 0.9)
+LAGS = (-4, -2, -1, 1, 2, 4)
+#: The best peers, which are features one by one.
+SHOWN_PEERS = 4
+#: The first features, which are differences that could be added to the anchor, and all of them.
+CHANGES = 13 + len(LAGS) + SHOWN_PEERS
+FEATURES = CHANGES + 8
+
+
+class Findings(NamedTuple):
+    #: `(B, n, T)`: the lookup, in the units of the readings.
+    anchor: Tensor
+    #: `(FEATURES, B, n, T)`, in units of the readings' spread.
+    features: Tensor
+    #: `(B, n, T)`: 1 at a reading, falling to 0 away from any.
+    trust: Tensor
+
+
+class Evidence(nn.Module):
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        calendar = Calendar.of(setup.history)
+        usual = [calendar.usual(days, LEVELS) for days in calendar.outside_each_fold]
+        medians = [table[0] for table in usual]
+        self.usual = Profile(calendar, [*map(np.concatenate, zip(usual, _recent(calendar, medians), strict=True))])
+        self.weekly = Profile(calendar, _by_weekday(calendar, medians))
+        self.interpolate = Interpolator(calendar, setup.steps)
+        anomalies = (calendar.readings - calendar.expected(medians)) / np.float32(setup.spread)
+        self.peers = Peers(calendar, anomalies, setup.geometry.positions)
+        self.register_buffer("centre", torch.tensor(np.median(medians[-1], axis=(1, 2)))[:, None])
+        self.register_buffer("spread", torch.tensor(setup.spread, dtype=torch.float32))
+
+    @torch.no_grad()
+    def forward(self, windows: Windows) -> Findings:
+        tables = torch.cat([self.usual(windows), self.weekly(windows)])
+        anchor, bridge = self.interpolate(windows.values, windows.seen, tables[0])
+        level, usual = ((series - self.centre) / self.spread for series in (anchor, tables[0]))
+        anomaly, trust, steps = level - usual, bridge.weights.sum(dim=0), anchor.shape[2]
+        opinions = self.peers(anomaly, trust.mean(dim=2), self.usual.fold(windows.day[:, 0]))
+        shown = torch.arange(SHOWN_PEERS, device=anchor.device).clamp(max=opinions.peers.shape[2] - 1)
+        peers = series_of(anomaly, opinions.peers[..., shown]) * opinions.slopes[..., shown, None]
+        best_level = series_of(level, opinions.peers[..., :1])[:, :, 0]
+        padded = nn.functional.pad(level, (max(LAGS), max(LAGS)), mode="replicate")
+        before, after = bridge.ends(level)
+        features = [
+            anomaly,
+            level,
+            *((tables[1:] - tables[0]) / self.spread),
+            opinions.estimate,
+            opinions.estimate - bridge.across(opinions.estimate),
+            level.mean(dim=2, keepdim=True) - level,
+            (after - before) * bridge.weights.amin(dim=0),
+            best_level - level,
+            *(padded.narrow(2, max(LAGS) + lag, steps) - level for lag in LAGS),
+            *peers.unbind(dim=2),
+            as_numbers(windows.seen, level),
+            *bridge.weights,
+            bridge.distances.amin(dim=0) / steps * trust,
+            opinions.explained[..., None],
+            anomaly.sum(dim=1, keepdim=True) / trust.sum(dim=1, keepdim=True).clamp(min=1),
+            (self.centre - self.centre.mean()) / self.spread,
+            level.diff(dim=2).abs().sum(dim=2, keepdim=True) / steps,
+        ]
+        return Findings(anchor, torch.stack(torch.broadcast_tensors(*features)), trust)
+
+
+def _recent(calendar: Calendar, medians: list[Floats]) -> list[Floats]:
+    """For each fold, the medians of the fold before it, since habits drift. The first has the second's."""
+    tables = []
+    for fold, median in enumerate(medians):
+        days = calendar.folds == abs(fold - 1)
+        kinds = [days & ((calendar.weekend == kind) | (not calendar.weekends_apart)) for kind in (0, 1)]
+        tables.append(_medians(calendar, kinds, [median[:, 0], median[:, 1]]))
+    return tables
+
+
+def _by_weekday(calendar: Calendar, medians: list[Floats]) -> list[Floats]:
+    return [
+        _medians(
+            calendar,
+            [days & (weekday(calendar.days) == day) for day in range(7)],
+            [median[:, int(day >= 5)] for day in range(7)],
+        )
+        for days, median in zip(calendar.outside_each_fold, medians, strict=True)
+    ]
+
+
+def _medians(calendar: Calendar, kinds: list[Days], otherwise: list[Floats]) -> Floats:
+    """`(1, n, kinds, slots)`."""
+    pairs = zip(kinds, otherwise, strict=True)
+    return np.stack([calendar.quantiles(days, (0.5,), usual.view) for days, usual in pairs], axis=2)
