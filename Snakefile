@@ -28,4 +28,4 @@ onstart:
 
 onsuccess:
     if set(workflow.dag_settings.targets) <= {"all"} and all(map(is_current, plan.jobs)):
-        print(closing_words(layout))
+        print(closing_words(layout, config["protocol"]))

@@ -3,16 +3,19 @@
 
 # Names the folders in results/, figures/ and work/.
 study: paper
+# What is scored and reported: the `paper`'s tables, figures and claims, or the `benchmark`'s table and figure.
+protocol: paper
 
 # Names from `sources`. The first also serves the cost columns, Table 4 and the tuning.
 datasets: [pems-bay, metr-la]
 # Shares of the training days. The smallest serves Figures 2, 5 and 6 and Table 4; the largest, the cost columns.
 shares: [0.2, 1.0]
-# Files in src/giof/methods, for Table 1 and the figures.
+# Files in src/giof/methods, for Table 1 and the figures. `lookup` is always shown beside them.
 methods: [gcn, gatv2, appnp, monet, ecc, giof]
 # The same, for Table 4, where they are compared with giof.
 ablations: [no_spatial, static, shuffled, one_step, geo_mlp, free_edge]
 # A method or ablation again with other settings, such as {name: giof_far, base: giof, settings: {max_scale: 8}}.
+# It runs on every data set, or on its own `datasets`.
 variants: []
 seeds: [0, 1, 2]
 
@@ -27,15 +30,27 @@ training:
   # Windows in an update.
   batch_size: 32
   # The peak of the schedule, for methods that have none of their own below.
-  learning_rate: 0.014
+  learning_rate: 0.007
   weight_decay: 0.01
   # How often the validation days are scored. The best of these checkpoints is kept.
   validations: 4
 
 # Each method's own `training` keys, and the `settings` of its `build`. All were chosen on validation days.
+# Under `datasets`, a method can have both again for one data set.
 per_method:
+  gatv2: { training: { learning_rate: 0.014 } }
   monet: { settings: { width: 1.0 } }
   ecc: { settings: { mean: true } }
+  giof: { training: { learning_rate: 0.014 } }
+  no_spatial: { training: { learning_rate: 0.014 } }
+  static: { training: { learning_rate: 0.014 } }
+  anchored:
+    # Its states are 24 times as many, so its batches are smaller. Short histories need fewer updates.
+    training: { updates: 2400, batch_size: 8, learning_rate: 0.008 }
+    datasets:
+      la-29: { training: { updates: 1500, batch_size: 16 } }
+      bay-hourly: { training: { updates: 600, batch_size: 4 } }
+      la-week: { training: { updates: 600, batch_size: 4 } }
 
 # The learning rates that the target `tuning` tries for every method.
 tuning_rates: [0.007, 0.014]
@@ -86,3 +101,56 @@ sources:
     distances:
       url: https://raw.githubusercontent.com/liyaguang/DCRNN/602afd9d767d3aa1c9b3eac51710d6aeee12c227/data/sensor_graph/distances_la_2012.csv
       checksum: sha256:a576a2a3e28dbb959be6da22688e24dd1b246b81264595e129147c256cd53de5
+
+  # Excerpts. The sensors of the first two are those whose whole series could be had from public copies; they are
+  # no random sample.
+  bay-94:
+    like: pems-bay
+    label: BAY-94
+    kind: excerpt
+    ready_cut:
+      readings: pems-bay/speeds-5min-94.parquet
+      locations: pems-bay/graph_sensor_locations_bay.csv
+      distances: pems-bay/distances_bay_2017.csv
+    sensors: [
+      400001, 400017, 400030, 400040, 400045, 400052, 400057, 400059, 400065, 400069, 400073, 400084, 400085,
+      400088, 400096, 400100, 400109, 400122, 400174, 400178, 400185, 400222, 400236, 400238, 400253, 400258,
+      400292, 400343, 400394, 400418, 400429, 400479, 400528, 400560, 400665, 400677, 400690, 400714, 400760,
+      400792, 400799, 400823, 400842, 400863, 400907, 400911, 400922, 400951, 400965, 400971, 401163, 401327,
+      401391, 401440, 401464, 401489, 401541, 401560, 401811, 401816, 401817, 402056, 402059, 402285, 402287,
+      402289, 402364, 402365, 403401, 404444, 404453, 404461, 404640, 404753, 404759, 407151, 407181, 407184,
+      407187, 407190, 407191, 407194, 407200, 407202, 407204, 407206, 407328, 407364, 407711, 409524, 409525,
+      409526, 409528, 409529
+    ]
+  la-29:
+    like: metr-la
+    label: LA-29
+    kind: excerpt
+    ready_cut:
+      readings: metr-la/speeds-5min-29.parquet
+      locations: metr-la/graph_sensor_locations.csv
+      distances: metr-la/distances-207.csv
+    sensors: [
+      716941, 716942, 716943, 716949, 716951, 717445, 717446, 717447, 717816, 718045, 737529, 760650, 764853,
+      765182, 767541, 767542, 767620, 767750, 767751, 771667, 771673, 772513, 772669, 773012, 773013, 773023,
+      773024, 773062, 773869
+    ]
+  bay-hourly:
+    like: pems-bay
+    label: BAY-hourly
+    kind: excerpt
+    period: ["2017-05-07 18:00", "2017-06-30 23:55"]
+    step: 1h
+    ready_cut:
+      readings: pems-bay/speeds-hourly-325.parquet
+      locations: pems-bay/graph_sensor_locations_bay.csv
+      distances: pems-bay/distances_bay_2017.csv
+  la-week:
+    like: metr-la
+    label: LA-week
+    kind: excerpt
+    period: ["2012-03-01 00:00", "2012-03-07 23:55"]
+    ready_cut:
+      readings: metr-la/speeds-week-207.parquet
+      locations: metr-la/graph_sensor_locations.csv
+      distances: metr-la/distances-207.csv

@@ -1,5 +1,5 @@
-# The jobs that a study has once: the theory, the tidy scores, and each table and figure. `tuning` and `html_report`
-# are targets, and no part of `all`.
+# The jobs that a study has once: the theory, the tidy scores, and each table and figure. `tuning`, `convergence`
+# and `html_report` are targets, and no part of `all`.
 for once in (job for job in plan.jobs + plan.extras if not job.key and job.rule != "cost"):
 
     rule:

@@ -2,10 +2,11 @@ $schema: https://json-schema.org/draft/2020-12/schema
 description: A study's config, after it is merged over configs/paper.yaml, which explains each key.
 type: object
 additionalProperties: false
-required: [study, datasets, shares, methods, ablations, variants, seeds, device, window, training, per_method,
+required: [study, protocol, datasets, shares, methods, ablations, variants, seeds, device, window, training, per_method,
   tuning_rates, evaluation, theory_seeds, excerpts, sources]
 properties:
   study: { $ref: "#/$defs/name" }
+  protocol: { enum: [paper, benchmark] }
   datasets: { $ref: "#/$defs/list", items: { $ref: "#/$defs/name" } }
   shares: { $ref: "#/$defs/list", items: { type: number, minimum: 0.001, maximum: 1 } }
   methods: { $ref: "#/$defs/list", items: { $ref: "#/$defs/name" } }
@@ -19,6 +20,7 @@ properties:
       properties:
         name: { $ref: "#/$defs/name" }
         base: { $ref: "#/$defs/name" }
+        datasets: { $ref: "#/$defs/list", items: { $ref: "#/$defs/name" } }
         settings: { type: object }
         training: { $ref: "#/$defs/training" }
   seeds: { $ref: "#/$defs/list", items: { type: integer, minimum: 0, maximum: 4294967295 } }
@@ -33,6 +35,14 @@ properties:
       properties:
         settings: { type: object }
         training: { $ref: "#/$defs/training" }
+        datasets:
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties: false
+            properties:
+              settings: { type: object }
+              training: { $ref: "#/$defs/training" }
   tuning_rates: { $ref: "#/$defs/list", items: { type: number, exclusiveMinimum: 0 } }
   evaluation:
     type: object
@@ -50,6 +60,7 @@ properties:
 $defs:
   # Names become folders, targets and shell words.
   name: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,63}$" }
+  time: { type: string, pattern: "^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?$" }
   count: { type: integer, minimum: 1 }
   list: { type: array, minItems: 1, uniqueItems: true }
   training:
@@ -85,6 +96,8 @@ $defs:
       dayfirst: { type: boolean }
       decimal: { enum: [".", ","] }
       sensors: { $ref: "#/$defs/list", items: { type: [string, integer] } }
+      period: { type: array, minItems: 2, maxItems: 2, items: { $ref: "#/$defs/time" } }
+      step: { type: string, pattern: "^[1-9][0-9]{0,4}(s|min|h|D)$" }
       ready_cut:
         type: object
         additionalProperties: false
@@ -106,6 +119,7 @@ $defs:
     dependentSchemas:
       simulate: { properties: { kind: { const: simulated } } }
       sensors: { properties: { kind: { enum: [excerpt, simulated] } } }
+      period: { properties: { kind: { enum: [excerpt, simulated] } } }
       ready_cut: { properties: { kind: { const: excerpt } } }
     if: { not: { required: [simulate] } }
     then:

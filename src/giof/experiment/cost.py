@@ -1,5 +1,6 @@
 """The time of inference, and the memory of training."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -34,8 +35,13 @@ def inference_seconds(models: Sequence[nn.Module], batches: Sequence[Batch]) -> 
     return [statistics.median(own) for own in times]
 
 
-def training_bytes(model: nn.Module, batch: Batch) -> int:
-    """The peak of torch's allocations in one update, with the parameters and the optimizer's state."""
+def training_bytes(model: nn.Module, batch: Batch) -> float:
+    """The peak of torch's allocations in one update, with the parameters and the optimizer's state.
+
+    NaN for a model that is not trained by updates.
+    """
+    if not any(parameter.requires_grad for parameter in model.parameters()):
+        return math.nan
     optimizer = Optimizer(model.train(), weight_decay=0.0, unit=1.0)
     optimizer.update(batch, learning_rate=0.0)
     held = optimizer.nbytes + sum(parameter.nbytes for parameter in model.parameters())

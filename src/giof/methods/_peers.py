@@ -65,7 +65,7 @@ class Peers(nn.Module):
         self.sizes[fold, pool[own]] = (lengths / counts.clamp(min=1).sqrt())[own].clamp(min=1e-3)
 
     def forward(self, anomalies: Tensor, trust: Tensor, fold: Tensor) -> Opinions:
-        """`anomalies` is `(B, n, T)`, and `fold` is `(B,)`. `trust`, `(B, n)`, is 0 for a silent sensor and at most 1."""
+        """`anomalies` is `(B, n, T)`, and `fold` is `(B,)`. `trust`, `(B, n)`, runs from 0, if silent, to 1."""
         (_, n, kept), members, sizes = self.members.shape, self.members[fold][..., 1:], self.sizes[fold]
         trusts = _of_peers(trust, members)
         best = (self.correlations[fold, :, 0, 1:].clamp(min=1e-3) * trusts).topk(min(USED, kept - 1)).indices

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from giof.protocol import REFERENCE
+
 REPLICATES = 4000
 #: Fewer test days than this give no interval.
 MIN_DAYS = 5
@@ -32,7 +34,9 @@ def estimate(days: pd.DataFrame, statistic: Callable[[pd.DataFrame], Any]) -> Es
     """
     sums = days.set_index(["method", "seed", "day"])[["absolute", "cells"]].unstack("day", fill_value=0)
     methods, seeds = sums.index.unique("method"), sums.index.unique("seed")
-    sums = sums.loc[pd.MultiIndex.from_product([methods, seeds])]
+    # The reference has one run, which stands for every seed.
+    once = sums.loc[REFERENCE].index[0] if REFERENCE in methods else None
+    sums = sums.loc[[(method, once if method == REFERENCE else seed) for method in methods for seed in seeds]]
     absolute, cells = (sums[name].to_numpy(float) for name in ("absolute", "cells"))
     rng = np.random.default_rng(0)
     day_counts, seed_counts = _resampled(rng, cells.shape[1]), _resampled(rng, len(seeds))

@@ -18,7 +18,14 @@ METHODS = {
     "free_edge": "FreeEdge",
     "transport": "Transport",
     "adapter": "Adapter",
+    "lookup": "Lookup \N{DAGGER}",
+    "trees": "Trees",
+    "anchored": "Anchored GIOF",
 }
+REFERENCE_NOTE = (
+    "\N{DAGGER} Not in the paper: a sensor's own readings interpolated in time, else its usual value. "
+    "Nothing in it is random, so it has one run."
+)
 PATTERNS = {"regional": "Regional outages", "sensor": "Independent sensors", "point": "Independent points"}
 
 

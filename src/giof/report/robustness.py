@@ -2,35 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from giof.protocol import LEVEL, TRAINING_LEVELS
+from giof.protocol import LEVEL, REFERENCE, TRAINING_LEVELS
 from giof.report import style
-from giof.report.names import PATTERNS, DatasetLabel, data_note, method_name, percent
+from giof.report.looks import legend, looks
+from giof.report.names import PATTERNS, DatasetLabel, data_note, percent
 from giof.report.summary import RUN, by_seed, where
 
 #: Sensors this many hops away, or more, share a bin.
 FAR = 4
-_LOOKS = {
-    "gcn": (style.BLUE, "o"),
-    "gatv2": (style.ORANGE, "s"),
-    "appnp": (style.GREEN, "^"),
-    "monet": (style.PURPLE, "D"),
-    "ecc": (style.SKY, "v"),
-    "giof": (style.RED, "X"),
-}
-# For other methods: black, grey, and the darker colours of Paul Tol's colour-blind-safe "muted" scheme.
-_SPARE_COLOURS = (style.BLACK, "#332288", "#999933", "#882255", style.GREY, "#117733", "#44AA99")
-_SPARE_MARKERS = "P*<>phd8"
 
 
 @dataclass(frozen=True)
@@ -45,12 +32,13 @@ class Robustness:
 
     def draw(self, outputs: Mapping[str, Path]) -> None:
         note = f"Trained on {percent(self.share)} of the training days. Mean and standard deviation over seeds."
+        note += " \N{DAGGER} Not in the paper." * (REFERENCE in self.methods)
         note = style.literal(f"{data_note(self.datasets)}\n{note}")
         for name, rows in {"figure2": ["regional"], "figure5": ["sensor", "point"], "figure6": ["gap", "hops"]}.items():
             with style.figure(name, outputs, len(rows), len(self.datasets), note) as axes:
                 for (row, column), panel in np.ndenumerate(axes):
                     self._panel(panel, rows[row], self.datasets[column])
-                self._legend(axes[0, 0])
+                legend(axes[0, 0], self.methods, len(self.datasets))
 
     def _panel(self, axes: Axes, kind: str, dataset: DatasetLabel) -> None:
         curves = by_seed(where(self.scores, dataset=dataset.name, pattern=kind))
@@ -73,10 +61,11 @@ class Robustness:
         )
 
     def _lines(self, axes: Axes, curves: pd.DataFrame) -> None:
-        colours, markers = self._looks()
+        colours, markers = looks(self.methods)
+        dashes = {method: (3, 2) if method == REFERENCE else "" for method in self.methods}
         sns.lineplot(
             curves, x="level", y="mae", hue="method", style="method", hue_order=self.methods, style_order=self.methods,
-            palette=colours, markers=markers, dashes=False, errorbar="sd", err_kws={"alpha": 0.13, "linewidth": 0},
+            palette=colours, markers=markers, dashes=dashes, errorbar="sd", err_kws={"alpha": 0.13, "linewidth": 0},
             markeredgewidth=0, legend=False, ax=axes,
         )  # fmt: skip
 
@@ -84,7 +73,7 @@ class Robustness:
         binned = hops.assign(bin=np.where(hops["hops"] < 0, FAR + 1, hops["hops"].clip(upper=FAR)))
         sums = binned.groupby([*RUN, "mask", "bin"], as_index=False)[["absolute", "cells"]].sum()
         seeds = sums.assign(mae=sums["absolute"] / sums["cells"]).groupby([*RUN, "bin"], as_index=False)["mae"].mean()
-        bins, (colours, markers) = range(1, FAR + 2), self._looks()
+        bins, (colours, markers) = range(1, FAR + 2), looks(self.methods)
         sns.pointplot(
             seeds, x="bin", y="mae", hue="method", order=bins, hue_order=self.methods, palette=colours,
             markers=list(markers.values()), linestyles="none", errorbar="sd", dodge=0.6 * (len(self.methods) > 1),
@@ -96,17 +85,6 @@ class Robustness:
         axes.set_xticks(range(len(bins)), [f"{name}\n({total})" for name, total in zip(names, counts, strict=True)])
         axes.set(xlabel="Road hops to a reporting sensor (cells)")
         axes.xaxis.grid(False)
-
-    def _looks(self) -> tuple[dict[str, str], dict[str, Any]]:
-        spare = ((_SPARE_COLOURS[n % len(_SPARE_COLOURS)], _SPARE_MARKERS[n % len(_SPARE_MARKERS)]) for n in count())
-        looks = {method: _LOOKS.get(method) or next(spare) for method in self.methods}
-        return {method: look[0] for method, look in looks.items()}, {method: look[1] for method, look in looks.items()}
-
-    def _legend(self, axes: Axes) -> None:
-        colours, markers = self._looks()
-        handles = [Line2D([], [], color=colours[m], marker=markers[m], label=method_name(m)) for m in self.methods]
-        columns = 6 if max(len(str(handle.get_label())) for handle in handles) <= 6 else 2 + len(self.datasets)
-        axes.figure.legend(handles=handles, loc="outside upper center", ncols=columns, fontsize=8)
 
 
 def _mark_untrained(axes: Axes, highest: float) -> None:

@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from giof.protocol import REFERENCE
+from giof.report.names import REFERENCE_NOTE
 from giof.report.tables import Bold, spread
 
 RUN = ["dataset", "share", "method", "seed"]
@@ -29,9 +31,14 @@ def over_seeds(scores: pd.DataFrame, metric: str, methods: list[str]) -> pd.Data
 
 
 def cells(summary: pd.DataFrame) -> list[str]:
-    """`over_seeds` as text. Where there is a choice, the lowest mean is bold."""
-    lowest = summary["mean"].min() if len(summary) > 1 else None
+    """`over_seeds` as text. Where there is a choice, the lowest mean is bold. The reference stands apart from it."""
+    rivals = summary["mean"].drop(REFERENCE, errors="ignore")
+    lowest = rivals.min() if len(rivals) > 1 else None
     return [(Bold if mean == lowest else str)(spread(mean, std)) for mean, std in summary.to_numpy()]
+
+
+def notes_on(methods: list[str]) -> tuple[str, ...]:
+    return (REFERENCE_NOTE,) * (REFERENCE in methods)
 
 
 def text_frame(columns: list[tuple[str, list[str]]]) -> pd.DataFrame:

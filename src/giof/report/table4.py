@@ -8,7 +8,7 @@ import pandas as pd
 
 from giof.protocol import LEVEL
 from giof.report.names import DatasetLabel, data_note, method_name, percent
-from giof.report.summary import AVERAGING, cells, over_seeds, text_frame, where
+from giof.report.summary import AVERAGING, cells, notes_on, over_seeds, text_frame, where
 from giof.report.tables import Table, spread
 
 #: The pattern and the metric of each column, and its header.
@@ -33,7 +33,9 @@ def table4(scores: pd.DataFrame, runs: pd.DataFrame, dataset: DatasetLabel, shar
         f"Ablations on {dataset.label} with {percent(share)} of the training days: test error ({dataset.unit}) with "
         f"{percent(LEVEL)} hidden as a region, as independent sensors or as independent points."
     )
-    return Table(caption, data_note([dataset]), values.reset_index(), text_frame(shown), (AVERAGING,))
+    return Table(
+        caption, data_note([dataset]), values.reset_index(), text_frame(shown), (AVERAGING, *notes_on(methods))
+    )
 
 
 def beside_the_paper(row: Table, published: Mapping[str, Any] | None) -> Table:

@@ -100,7 +100,7 @@ def _markdown(text: str) -> str:
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "\N{EN DASH}": "--"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "\N{EN DASH}": "--", "\N{DAGGER}": r"\dag{}"}
 )
 
 

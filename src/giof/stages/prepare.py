@@ -22,6 +22,7 @@ MAX_SENSORS = 5000
 def run(work: Work) -> Details:
     readings, locations, distances = _tables(work.settings, work.inputs)
     readings = readings[_chosen(work.settings.get("sensors"), readings.columns, locations.index)]
+    readings = _in_time(readings, work.settings.get("period"), work.settings.get("step"))
     if (readings.abs().max() > MAX_READING).any():
         raise GiofError(f"a reading is beyond {MAX_READING:.0e}; if that value means 'no reading', set `missing`")
     # Only the ids, times and values are stored, so that the same data give the same bytes from any file.
@@ -47,6 +48,20 @@ def _tables(settings: Mapping[str, Any], files: Mapping[str, Path]) -> tuple[pd.
             raise GiofError(f"{files['distances']}: no pair joins two sensors of {files['locations']}; check the ids")
     options = {"missing": settings["missing"], "dayfirst": settings.get("dayfirst"), "decimal": decimal}
     return read_readings(files["readings"], **options), locations, distances
+
+
+def _in_time(readings: pd.DataFrame, period: list[str] | None, step: str | None) -> pd.DataFrame:
+    """The rows from the first time of `period` through its second, as means over each `step` that starts there."""
+    if period:
+        try:
+            readings = readings.loc[period[0] : period[1]]
+        except (TypeError, ValueError):
+            raise GiofError(f"`period`: {' and '.join(period)} are not both times that exist") from None
+        if len(readings) < 2:
+            raise GiofError(f"`period`: there are no readings from {period[0]} to {period[1]}")
+    if step and pd.Timedelta(step) < readings.index[1] - readings.index[0]:
+        raise GiofError(f"`step`: {step} is shorter than the step of the readings")
+    return readings.resample(step).mean() if step else readings
 
 
 def _chosen(listed: list[str] | None, read: pd.Index, located: pd.Index) -> list[str]:

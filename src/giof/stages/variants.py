@@ -7,5 +7,6 @@ from giof.stages._work import Details, Work
 
 
 def run(work: Work) -> Details:
-    write_table(variants_table(frames(work)["days"], datasets(work), work.settings["bases"]), "variants", work.outputs)
+    table = variants_table(frames(work)["days"], datasets(work), work.settings["bases"], work.settings["gains"])
+    write_table(table, "variants", work.outputs)
     return {"summary": "written"}

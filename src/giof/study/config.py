@@ -12,7 +12,7 @@ import jsonschema
 import yaml
 
 from giof.errors import GiofError
-from giof.protocol import SUBJECT
+from giof.protocol import REFERENCE, SUBJECT
 
 Config = Mapping[str, Any]
 METHODS = Path(__file__).parents[1] / "methods"
@@ -59,7 +59,7 @@ def resolve_config(given: Config, schema: Path) -> Config:
         raise GiofError(f"config{f' key `{place}`' if place else ''}: {error.message}")
     if fault := next(_faults(config), None):
         raise GiofError(f"config key {fault}")
-    return config
+    return config | {"methods": [method for method in config["methods"] if method != REFERENCE]}
 
 
 def _read_numbers(config: Any, validator: Any) -> None:
@@ -79,6 +79,8 @@ def _inherited(source: Any, sources: Config) -> Any:
     own = ["label"]
     if "readings" in source or "simulate" in source:  # Other readings are not the paper's.
         own += ["paper_column", "ready_cut"]
+    if "ready_cut" in source:  # An excerpt stays real where a config simulates its parent.
+        own += ["simulate"]
     return {key: value for key, value in parent.items() if key not in own} | source
 
 
@@ -89,17 +91,24 @@ def _faults(config: Config) -> Iterator[str]:
             yield f"`{key}`: there is no method {method!r}; the methods are {', '.join(files)}"
     if SUBJECT in config["ablations"]:
         yield f"`ablations`: {SUBJECT} is what they are compared with, so leave it out"
+    if REFERENCE in config["ablations"] or config["methods"] == [REFERENCE]:
+        yield f"`methods`, `ablations`: every study shows {REFERENCE} by itself, so list other methods"
+    if config["protocol"] == "benchmark" and (config["ablations"] or len(config["shares"]) > 1):
+        yield "`protocol`: a benchmark has one of the `shares` and no `ablations`; use `variants` for those"
+    named = [name for own in (*config["per_method"].values(), *config["variants"]) for name in own.get("datasets", ())]
+    for dataset in set(named) - set(config["sources"]):
+        yield f"`per_method`, `variants`: {dataset!r} is not one of the `sources`"
     taken = set(files)
     for variant in config["variants"]:
         if variant["name"] in taken:
             yield f"`variants`: the name {variant['name']!r} is taken"
-        if variant["base"] not in (*config["methods"], *config["ablations"]):
+        if variant["base"] not in {*config["methods"], *config["ablations"]} - {REFERENCE}:
             yield f"`variants`: the base {variant['base']!r} is in neither `methods` nor `ablations`"
         taken.add(variant["name"])
     for dataset in config["datasets"]:
         if dataset not in config["sources"]:
             yield f"`datasets`: {dataset!r} is not one of the `sources`: {', '.join(config['sources'])}"
-        elif config["excerpts"] and not any("ready_cut" in source for source in config["sources"].values()):
-            yield "`excerpts`: no source has `ready_cut` files; it is meant for configs/excerpt.yaml"
-    if max(config["evaluation"]["gaps"]) > config["window"]:
+    if config["excerpts"] and not any("ready_cut" in config["sources"].get(name, ()) for name in config["datasets"]):
+        yield "`excerpts`: no source has `ready_cut` files among the `datasets`; it is meant for configs/excerpt.yaml"
+    if config["protocol"] == "paper" and max(config["evaluation"]["gaps"]) > config["window"]:
         yield f"`evaluation.gaps`: a gap cannot be longer than the `window` of {config['window']} steps"

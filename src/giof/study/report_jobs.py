@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from giof.protocol import REFERENCE
 from giof.study.config import Config
 from giof.study.job import Job
 from giof.study.run_jobs import RunFiles
-from giof.study.runs import Run, ablated, ablation_setting, shares
+from giof.study.runs import Run, ablated, ablation_setting, compared, shares
 
 THEORY_FRAMES = (
     "recovery", "mismatch", "locality", "denoising", "identifiability", "anisotropy", "composition",
@@ -15,6 +16,7 @@ THEORY_FRAMES = (
 
 _SECTIONS = (
     {f"table{number}.md": f"Table {number}" for number in range(1, 5)}
+    | {"benchmark.md": "Benchmark", "benchmark.png": "Benchmark figure"}
     | {"variants.md": "Variants"}
     | {f"figure{number}.png": f"Figure {number}" for number in range(1, 7)}
     | {"claims.md": "Claims"}
@@ -33,7 +35,27 @@ class Reports:
         self._datasets = [_described(name, config["sources"][name]) for name in config["datasets"]]
         self._table4 = {"datasets": self._datasets[:1], "share": ablation_setting(config)[1]}
 
-    def theory(self) -> Iterator[Job]:
+    def paper(self) -> Iterator[Job]:
+        yield from self._theory_jobs()
+        yield from self._experiments()
+
+    def benchmark(self) -> Iterator[Job]:
+        config, layout = self._config, self._layout
+        yield self._job("collect", *self._gathering(self._runs), self._tidy)
+        grid, inputs = (
+            {"datasets": self._datasets, "methods": config["methods"]},
+            _pick(self._tidy, "scores", "days", "runs"),
+        )
+        yield self._job("benchmark_table", grid, inputs, layout.tables("benchmark"))
+        yield self._job("benchmark_figures", grid, _pick(self._tidy, "days"), layout.pictures("benchmark"))
+        yield from self._variants()
+
+    def _variants(self) -> Iterator[Job]:
+        if bases := {run.method: run.base for run in self._runs if run.method != run.base}:
+            settings = {"datasets": self._datasets, "bases": bases, "gains": self._config["protocol"] == "benchmark"}
+            yield self._job("variants", settings, _pick(self._tidy, "days"), self._layout.tables("variants"))
+
+    def _theory_jobs(self) -> Iterator[Job]:
         kinds = {dataset["kind"] for dataset in self._datasets}
         study = "Excerpt study. " if "excerpt" in kinds else ""
         note = {"note": f"{study}Simulated operators and probes; no sensor data."}
@@ -43,20 +65,18 @@ class Reports:
         yield self._job("theory_figures", note, self._theory, self._layout.pictures("figure1", "figure3", "figure4"))
         yield self._job("theory_verdict", {}, _pick(self._theory, "residuals"), {})
 
-    def experiments(self) -> Iterator[Job]:
+    def _experiments(self) -> Iterator[Job]:
         config, layout, tidy = self._config, self._layout, self._tidy
-        grid = {"datasets": self._datasets, "shares": shares(config), "methods": config["methods"]}
+        grid = {"datasets": self._datasets, "shares": shares(config), "methods": compared(config)}
         yield self._job("collect", *self._gathering(self._runs), tidy)
         yield (cost := self._cost())
         yield self._job("table1", grid, _pick(tidy, "scores", "runs") | cost.outputs, layout.tables("table1"))
         pictures = layout.pictures("figure2", "figure5", "figure6")
         yield self._job("robustness_figures", grid, _pick(tidy, "scores", "hops"), pictures)
         if config["ablations"]:
-            rows = self._table4 | {"methods": ablated(config)}
+            rows = self._table4 | {"methods": [*ablated(config), REFERENCE]}
             yield self._job("table4", rows, _pick(tidy, "scores", "runs"), layout.tables("table4"))
-        if config["variants"]:
-            pairs = {"datasets": self._datasets, "bases": {v["name"]: v["base"] for v in config["variants"]}}
-            yield self._job("variants", pairs, _pick(tidy, "days"), layout.tables("variants"))
+        yield from self._variants()
         claims = grid | {"ablations": config["ablations"], "published": self._published}
         evidence = _pick(tidy, "scores", "days", "runs") | _pick(self._theory, "identifiability", "residuals")
         written = {f"claims.{kind}": f"{layout.results}/claims.{kind}" for kind in ("csv", "md")}
@@ -78,6 +98,16 @@ class Reports:
         ]
         records = {"/".join(run.key): self._files.train(*run.key, trial=True)["record"] for run in trials}
         yield self._job("tuning", self._table4 | {"trials": listed}, records, self._layout.tables("tuning"))
+
+    def convergence(self, pairs: Sequence[tuple[Run, Run]]) -> Iterator[Job]:
+        listed = [{"method": run.method, "share": run.share, "updates": run.training["updates"]} for run, _ in pairs]
+        records = {
+            f"{number}/{role}": self._files.train(*run.key, trial=role == "doubled")["record"]
+            for number, pair in enumerate(pairs)
+            for role, run in zip(("usual", "doubled"), pair, strict=True)
+        }
+        settings = {"datasets": self._datasets[:1], "trials": listed}
+        yield self._job("convergence", settings, records, self._layout.tables("convergence"))
 
     def track(self, paths: Sequence[str]) -> Iterator[Job]:
         folder = self._layout.results
@@ -102,7 +132,7 @@ class Reports:
     def _cost(self) -> Job:
         config, dataset, share = self._config, self._datasets[0], shares(self._config)[-1]
         runs = [
-            r for r in self._runs if (r.dataset, r.share) == (dataset["name"], share) and r.method in config["methods"]
+            r for r in self._runs if (r.dataset, r.share) == (dataset["name"], share) and r.method in compared(config)
         ]
         settings = {
             "dataset": dataset["name"],
@@ -116,7 +146,7 @@ class Reports:
             "/".join(run.key): self._files.train(*run.key)["checkpoint"] for run in runs
         }
         outputs = self._layout.frames(self._layout.results, "cost")
-        more = {"methods": tuple(sorted(config["methods"])), "options": {"device": config["device"]}}
+        more = {"methods": tuple(sorted(compared(config))), "options": {"device": config["device"]}}
         return self._job("cost", settings, inputs, outputs, **more)
 
     def _gathering(self, runs: Sequence[Run]) -> tuple[dict[str, Any], dict[str, str]]:

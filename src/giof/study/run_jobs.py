@@ -13,7 +13,7 @@ from giof.study.runs import Run, conditions
 
 #: Where each kind of published file is kept. DVC tracks the readings alone.
 DOWNLOADS = {"readings": "data", "locations": "data/graphs", "distances": "data/graphs"}
-_READER_KEYS = ("simulate", "sensors", "missing", "dayfirst", "decimal")
+_READER_KEYS = ("simulate", "sensors", "period", "step", "missing", "dayfirst", "decimal")
 
 
 @dataclass(frozen=True)

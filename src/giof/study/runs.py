@@ -1,11 +1,11 @@
 """The runs that a config asks for: what each trains with, and what it is scored on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from giof.protocol import LEVEL, SUBJECT
+from giof.protocol import BLOCK_LEVEL, LEVEL, REFERENCE, SUBJECT
 from giof.study.config import Config
 
 LEVEL_PATTERNS = ("regional", "sensor", "point")
@@ -47,15 +47,29 @@ def ablated(config: Config) -> list[str]:
     return [*config["ablations"], SUBJECT] if config["ablations"] else []
 
 
+def compared(config: Config) -> list[str]:
+    """The rows of Table 1, and the lines of the figures."""
+    return [*config["methods"], REFERENCE]
+
+
 def scored_runs(config: Config) -> list[Run]:
-    cells = [*product(config["datasets"], shares(config), config["methods"])]
+    cells = [*product(config["datasets"], shares(config), compared(config))]
     cells += [(*ablation_setting(config), method) for method in ablated(config) if method not in config["methods"]]
     return [
         _run(config, dataset, share, seed, variant)
         for dataset, share, method in cells
         for variant in [{"name": method, "base": method}, *(v for v in config["variants"] if v["base"] == method)]
-        for seed in config["seeds"]
+        if dataset in variant.get("datasets", [dataset])
+        for seed in config["seeds"][: 1 if method == REFERENCE else None]
     ]
+
+
+def doubled_runs(config: Config) -> Iterator[tuple[Run, Run]]:
+    """Each run on the first data set from the first seed, and a trial of it with twice the updates."""
+    for run in scored_runs(config):
+        if (run.dataset, run.seed) == (config["datasets"][0], config["seeds"][0]) and run.method != REFERENCE:
+            training = run.training | {"updates": 2 * run.training["updates"]}
+            yield run, replace(run, method=f"{run.method}@doubled", training=training)
 
 
 def tuning_runs(config: Config) -> Iterator[Run]:
@@ -67,7 +81,10 @@ def tuning_runs(config: Config) -> Iterator[Run]:
 
 def conditions(config: Config, run: Run) -> list[dict[str, Any]]:
     """Table 1 needs one condition, Table 4 three, and the figures all, at the smallest share."""
-    evaluation, in_table1 = config["evaluation"], run.base in config["methods"]
+    if config["protocol"] == "benchmark":
+        levels = dict.fromkeys(LEVEL_PATTERNS, LEVEL) | {"block": BLOCK_LEVEL}
+        return [{"pattern": name, "level": level, "by_day": True, "by_hops": False} for name, level in levels.items()]
+    evaluation, in_table1 = config["evaluation"], run.base in compared(config)
     in_figures = in_table1 and run.share == shares(config)[0]
     wanted = [("regional", LEVEL)]
     if in_figures or not in_table1:
@@ -87,6 +104,9 @@ def conditions(config: Config, run: Run) -> list[dict[str, Any]]:
 
 def _run(config: Config, dataset: str, share: float, seed: int, variant: dict[str, Any]) -> Run:
     own = config["per_method"].get(variant["base"], {})
-    settings = {**own.get("settings", {}), **variant.get("settings", {})}
-    training = {**config["training"], **own.get("training", {}), **variant.get("training", {})}
+    layers = [{"training": config["training"]}, own, own.get("datasets", {}).get(dataset, {}), variant]
+    settings, training = (
+        {key: value for layer in layers for key, value in layer.get(part, {}).items()}
+        for part in ("settings", "training")
+    )
     return Run(dataset, share, variant["name"], seed, variant["base"], settings, training)

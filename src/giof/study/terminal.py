@@ -24,16 +24,20 @@ class Progress(logging.Filter):
         return event not in ("job_started", "job_finished") and not str(record.msg).startswith(_CHATTER)
 
 
-def closing_words(layout: Layout) -> str:
-    """Table 1, the verdicts that sum up the rest, and where the files are."""
-    table = Path(layout.tables("table1")["table1.md"]).read_text(encoding="utf-8")
-    with Path(layout.results, "claims.csv").open(encoding="utf-8", newline="") as file:
-        claims = [row for row in csv.DictReader(file) if row["headline"] == "True"]
-    verdicts = [f"  {row['verdict']:<15} {row['claim']}: {row['ours']}" for row in claims]
+def closing_words(layout: Layout, protocol: str) -> str:
+    """The main table, the verdicts that sum up the rest, and where the files are."""
+    name, title = ("table1", "Table 1") if protocol == "paper" else ("benchmark", "Benchmark")
+    table = Path(layout.tables(name)[f"{name}.md"]).read_text(encoding="utf-8")
     places = [
         f"Tables:   {layout.results}/tables/",
         f"Figures:  {layout.figures}/",
-        f"Claims:   {layout.results}/claims.md",
         f"Scores:   {layout.results}/scores.parquet",
     ]
-    return "\n".join(["", f"Table 1. {table}", "Verdicts:", *verdicts, "", *places, ""])
+    return "\n".join(["", f"{title}. {table}", *(_verdicts(layout) if protocol == "paper" else []), *places, ""])
+
+
+def _verdicts(layout: Layout) -> list[str]:
+    with Path(layout.results, "claims.csv").open(encoding="utf-8", newline="") as file:
+        claims = [row for row in csv.DictReader(file) if row["headline"] == "True"]
+    verdicts = [f"  {row['verdict']:<15} {row['claim']}: {row['ours']}" for row in claims]
+    return ["Verdicts:", *verdicts, "", f"Claims:   {layout.results}/claims.md"]

@@ -1,15 +1,15 @@
 """The claims that GIOF beats other methods. These can be tested on any data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import pandas as pd
 
-from giof.protocol import LEVEL, SUBJECT
+from giof.protocol import LEVEL, REFERENCE, SUBJECT
 from giof.report.bootstrap import Estimate, estimate
-from giof.report.claims.verdicts import INCONCLUSIVE, Claim, Evidence, above_zero, with_headline, within
-from giof.report.names import method_name, percent
+from giof.report.claims.verdicts import INCONCLUSIVE, UNCLAIMED, Claim, Evidence, above_zero, with_headline, within
+from giof.report.names import PATTERNS, method_name, percent
 from giof.report.summary import where
 
 
@@ -71,6 +71,20 @@ def against_ablations(evidence: Evidence) -> list[Claim]:
     absent = [method_name(method) for method in evidence.published["table4"] if method not in evidence.ablations]
     claims += [Claim(f"{name} is worse than GIOF", "", "", "not run", "", INCONCLUSIVE) for name in absent]
     return with_headline(claims, each, "", worse)
+
+
+def against_the_reference(evidence: Evidence) -> list[Claim]:
+    """The paper makes no such claim, but a reader would assume it."""
+    claim, claims, wins = "GIOF beats the lookup (not claimed by the paper)", [], 0
+    days = where(evidence.frames["days"], method=[SUBJECT, REFERENCE], level=LEVEL)
+    for dataset, share, pattern in product(evidence.datasets, evidence.shares, PATTERNS):
+        pair = where(days, dataset=dataset.name, share=share, pattern=pattern)
+        if pair["method"].nunique() == 2:
+            contest = _contest(pair, f"{_setting(dataset.label, share, LEVEL)}, {pattern}", LEVEL, [REFERENCE])
+            claims.append(contest.claim("GIOF beats the lookup", "", above_zero(contest.gain)))
+            wins += contest.gain.value > 0
+    rows = with_headline(claims, claim, "", f"lower in {wins} of {len(claims)}" if claims else "not run")
+    return [replace(row, verdict=UNCLAIMED.get(row.verdict, row.verdict)) for row in rows]
 
 
 def _regional_contests(evidence: Evidence, baselines: list[str]) -> Iterator[_Contest]:

@@ -7,7 +7,7 @@ import pandas as pd
 from giof.report.bootstrap import MIN_DAYS
 from giof.report.claims import comparisons, values
 from giof.report.claims.verdicts import Evidence
-from giof.report.names import data_note
+from giof.report.names import REFERENCE_NOTE, data_note
 from giof.report.summary import text_frame
 from giof.report.tables import Bold, Table
 
@@ -24,6 +24,7 @@ _NOTES = (
     f"Intervals come from a paired bootstrap over test days and seeds, and need {MIN_DAYS} test days.",
     "A paper cell is empty where the available text lacks the value; it lacks all of GIOF's own rows. "
     "The rules for the verdicts are in docs/claims.md.",
+    REFERENCE_NOTE,
 )
 
 
@@ -31,6 +32,7 @@ def claims_table(evidence: Evidence) -> Table:
     groups = (
         comparisons.against_baselines,
         comparisons.against_ablations,
+        comparisons.against_the_reference,
         values.table2,
         values.table3,
         values.maes,

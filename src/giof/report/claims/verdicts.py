@@ -11,6 +11,8 @@ from giof.report.names import DatasetLabel
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 NOT_COMPARABLE, BY_CONSTRUCTION = "not comparable", "matched by construction"
+#: The verdicts on a statement that the paper does not make.
+UNCLAIMED = {REPRODUCED: "holds", NOT_REPRODUCED: "fails"}
 
 
 @dataclass(frozen=True)
