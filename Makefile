@@ -5,7 +5,7 @@ GRAPHS ?= data/graphs
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: install demo audit test test-long lint bench
+.PHONY: install demo audit test test-long lint bench rehearsal
 
 install: .venv/workflow.installed
 
@@ -30,6 +30,9 @@ lint: .venv/dev.installed
 
 bench: .venv/dev.installed
 	for name in propagate sweep kernel baselines interfaces; do $(BIN)/python benchmarks/$$name.py $(GRAPHS) || exit; done
+
+rehearsal: .venv/workflow.installed
+	$(BIN)/python benchmarks/rehearsal.py $(GRAPHS)
 
 $(BIN)/pip:
 	@command -v $(PYTHON) >/dev/null || { echo "giof needs Python 3.11 or newer, and found no '$(PYTHON)'. Name one: make PYTHON=python3.11 ..." >&2; exit 1; }

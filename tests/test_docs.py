@@ -21,5 +21,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_shows_the_committed_table():
     rows = re.findall(r"^\|.*", (ROOT / "results/excerpt/tables/table1.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert len(rows) == 8
+    assert len(rows) == 9
     assert "\n".join(rows) in (ROOT / "README.md").read_text(encoding="utf-8")

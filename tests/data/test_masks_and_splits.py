@@ -39,6 +39,17 @@ def test_a_gap_is_a_region_for_one_interval_anywhere_in_the_window(length):
     assert set(during.argmax(axis=1)) == set(range(25 - length))
 
 
+def test_blocks_run_across_windows_and_hide_the_expected_share():
+    def series(level):
+        return MASKS.shared("block", level, 0, windows=4000).transpose(1, 0, 2).reshape(20, -1)
+
+    assert series(0.05).mean() == pytest.approx(1 - 0.95 * np.exp(-0.0015 * 30), rel=0.03)
+    starts, ends = np.nonzero(np.diff(np.pad(series(0.0), ((0, 0), (1, 1)))))[1].reshape(-1, 2).T
+    lengths = (ends - starts)[ends < 4000 * 24]
+    assert lengths.min() == 12
+    assert 0.95 < np.mean(lengths <= 48) < 1  # Failures may overlap.
+
+
 def test_a_mask_depends_on_the_data_set_the_condition_and_the_realization_alone():
     first = MASKS.shared("regional", 0.3, 0, 50)
     assert np.array_equal(first, Masks("simulated", RANKS.copy(), 24).shared("regional", 0.3, 0, 50))

@@ -9,6 +9,7 @@ import pytest
 import torch
 from graphs import randn
 from networks import simulated
+from paths import ROOT
 from torch import nn
 
 from giof.data.splits import split_days
@@ -211,3 +212,11 @@ def test_the_memory_of_an_update_counts_a_known_allocation():
             return super().forward(windows.values) + torch.zeros(2**22).sum()
 
     assert 2**24 < training_bytes(Greedy(24, 24), next(batches(task_on(), 2, 0))) < 1.02 * 2**24
+
+
+def test_a_checkpoint_of_format_1_gives_the_scores_and_meets_the_masks_of_its_release():
+    """Release 0.1.0 trained this model on the same simulated data, and gave these scores."""
+    task = task_on()
+    scores = evaluate(load_model(ROOT / "tests/experiment/format1/gatv2.pt", task), task, CONDITIONS, masks=1).scores
+    assert scores["mae"].tolist() == pytest.approx([4.0801439, 4.2940841, 5.4618759], rel=1e-5)
+    assert scores["mask_digest"].tolist() == ["0efafef496bedca6", "f13c82469d4058b5", "d941fbf15dbe0784"]

@@ -5,6 +5,7 @@ from networks import simulated
 from stock_pyg import stock
 
 from giof.experiment.task import Task
+from giof.methods import _edge_products, _pair_scores
 
 
 @pytest.mark.parametrize(
@@ -26,3 +27,17 @@ def test_the_short_form_equals_pyg_in_outputs_and_gradients(method, settings):
     for mine, other in zip(*gradients, strict=True):
         assert other.abs().max() > 1e-2
         torch.testing.assert_close(mine.view_as(other), other, rtol=1e-4, atol=1e-5 * other.abs().max().item())
+
+
+@pytest.mark.parametrize("samples", [1, 4, 6])
+def test_the_compiled_edge_loops_equal_their_torch_forms(samples):
+    edges = torch.randint(5, (2, 20), generator=torch.Generator().manual_seed(0))
+    x, other, shared = (randn(size, 5, 16, seed=seed) for seed, size in enumerate((samples, samples, 1)))
+    for module, name, given in (
+        (_edge_products, "edge_products", (x, randn(20, 16, 16), edges)),
+        (_pair_scores, "pair_scores", (x, other, tuple(edges), randn(16), 0.2)),
+        (_pair_scores, "pair_scores", (shared, other, tuple(edges), randn(16), 0.0)),
+    ):
+        inputs = [t.requires_grad_() for t in given if torch.is_tensor(t) and t.is_floating_point()]
+        outputs = getattr(module, name)(*given), module.in_torch(*given)
+        torch.testing.assert_close(*((y, torch.autograd.grad(y.sin().sum(), inputs)) for y in outputs))

@@ -94,3 +94,12 @@ def test_the_theory_can_fail():
     frames["identifiability"]["error"] = 1e-6, 0.5
     frames["residuals"].loc[2, "passed"] = False
     assert set(claims(BASELINES, frames=frames).loc[names, "verdict"]) == {"not reproduced"}
+
+
+@pytest.mark.parametrize(("giof", "verdict"), [(2.9, "holds"), (3.1, "fails")])
+def test_the_lookups_one_run_meets_every_seed_and_is_no_baseline_of_the_paper(giof, verdict):
+    maes = BASELINES | {"giof": giof, "lookup": 3.0}
+    frames = tidy(maes)
+    frames["days"] = frames["days"].query("method != 'lookup' or seed == 0")
+    found = claims(maes, frames=frames)["verdict"]
+    assert (found["GIOF beats the lookup (not claimed by the paper)"], found[LOWEST]) == (verdict, "reproduced")

@@ -20,12 +20,28 @@ def plan(name="paper", **keys):
 
 
 @pytest.mark.parametrize("name", ["paper", "excerpt"])
-def test_the_protocol_is_ninety_trainings(name):
+def test_the_protocol_is_ninety_trainings_and_the_lookup(name):
     study = plan(name)
-    assert len(study.runs) == len({run.key for run in study.runs}) == 90
+    assert len(study.runs) == len({run.key for run in study.runs}) == 90 + 4
+    assert [run.seed for run in study.runs if run.method == "lookup"] == [0] * 4
     assert len({(run.training["updates"], run.training["batch_size"]) for run in study.runs}) == 1
     counts = {len(job.settings["conditions"]) for job in study.jobs if job.rule == "evaluate"}
     assert counts == {1, 3, 25}
+
+
+@pytest.mark.parametrize("keys", [{}, {"datasets": ["pems-bay", "metr-la"]}])
+def test_the_benchmark_has_five_methods_and_its_ablation_on_excerpts_or_the_full_data(keys):
+    study = plan("benchmark", **keys)
+    assert {run.method for run in study.runs} == {"lookup", "trees", "gcn", "giof", "anchored", "no_propagation"}
+    assert len({run.dataset for run in study.runs if run.method == "no_propagation"}) == 2
+    assert not study.job("theory")
+
+
+def test_a_method_can_have_other_keys_on_one_data_set():
+    own = {"training": {"updates": 2, "batch_size": 5}, "datasets": {"metr-la": {"training": {"updates": 3}}}}
+    runs = [run for run in plan(per_method={"gcn": own}).runs if run.method == "gcn"]
+    found = {(run.dataset, run.training["updates"], run.training["batch_size"]) for run in runs}
+    assert found == {("pems-bay", 2, 5), ("metr-la", 3, 5)}
 
 
 def test_an_excerpt_is_cut_from_the_published_files_unless_one_key_says_otherwise():
@@ -67,6 +83,9 @@ def test_a_variant_overrides_its_base_which_overrides_the_study():
         ({"per_method": {"gcn": {"setting": {}}}}, "`per_method.gcn`"),
         ({"per_method": {"gnc": {}}}, "no method 'gnc'"),
         ({"methods": ["gnc"]}, "no method 'gnc'; the methods are adapter"),
+        ({"methods": ["lookup"]}, "list other methods"),
+        ({"protocol": "benchmark"}, "a benchmark has one of the `shares`"),
+        ({"per_method": {"gcn": {"datasets": {"bay": {}}}}}, "'bay' is not one of the `sources`"),
         ({"methods": []}, "`methods`"),
         ({"seeds": [1, 1]}, "`seeds`"),
         ({"shares": [20]}, "`shares.0`"),
@@ -85,7 +104,7 @@ def test_a_variant_overrides_its_base_which_overrides_the_study():
 )
 def test_a_bad_config_is_named(keys, message):
     with pytest.raises(GiofError, match=message):
-        plan(**keys)
+        plan(**{"per_method": {}} | keys)
 
 
 def test_the_digest_of_code_is_pinned_and_sees_only_what_runs():

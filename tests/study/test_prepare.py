@@ -31,12 +31,23 @@ def test_cutting_the_published_form_gives_the_bytes_of_a_ready_cut_copy(tmp_path
     )  # fmt: skip
 
 
+def test_a_period_and_a_step_give_means_of_what_was_measured(tmp_path):
+    readings = NETWORK.readings.copy()
+    readings.iloc[24:30, 0] = None
+    found = pd.read_parquet(prepared(tmp_path, readings, period=["2024-01-01 02:00", "2024-01-02"], step="1h"))
+    assert [*map(str, found.index[[0, -1]])] == ["2024-01-01 02:00:00", "2024-01-02 23:00:00"]
+    assert found.iloc[0, 0] == pytest.approx(readings.iloc[30:36, 0].mean())
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"sensors": ["A1-00", "nowhere"]}, "are not in the readings: 'nowhere'"),
         ({"locations": NETWORK.locations[1:]}, "have no location: 'A1-00'"),
         ({"locations": NETWORK.locations.rename(str.lower)}, "no pair joins two sensors"),
+        ({"period": ["2030-01-01", "2030-02-01"]}, "there are no readings from"),
+        ({"period": ["2024-01-01", "2024-13-01"]}, "not both times that exist"),
+        ({"step": "1min"}, "shorter than the step"),
         ({"sensors": ["A1-00"]}, "2 to 5,000 sensors, not 1"),
         ({"readings": NETWORK.readings * 1e30}, "set `missing`"),
     ],

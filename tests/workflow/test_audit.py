@@ -43,7 +43,7 @@ def edit_a_cell(path):
 
 def test_an_untouched_study_passes_as_a_snakemake_target(project):
     screen = project.snakemake("audit")
-    assert "3 of 3 checkpoints give their scores" in screen
+    assert "4 of 4 checkpoints give their scores" in screen
     assert " 0 fail" in screen
 
 
@@ -115,7 +115,7 @@ def test_push_clone_audit_pull_and_edit(project, tmp_path):
     clone.git("checkout", ".")
     clone.run("dvc", "pull", "results/tiny/runs.dvc")
     assert clone.pending() == {}
-    assert "3 of 3 checkpoints give their scores" in clone.run("giof", "audit", "tiny", "--all")
+    assert "4 of 4 checkpoints give their scores" in clone.run("giof", "audit", "tiny", "--all")
     clone.configure(per_method={"no_spatial": {"training": {"updates": 7}}})
     assert re.findall(r"^(?:train|evaluate) own 0.2 (\w+)", clone.snakemake(), re.MULTILINE) == ["no_spatial"] * 2
     edit_a_cell(clone / "results/tiny/tables/table1.md")

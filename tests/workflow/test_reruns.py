@@ -51,18 +51,18 @@ CHANGES = {
     "add a method": (configure(methods=["gcn", "appnp", "giof"]), runs(1) | COST | REPORTS),
     "add a data set": (
         configure(datasets=["own", "second"], sources=TINY["sources"] | {"second": {"like": "own"}}),
-        DATA | runs(2) | REPORTS,
+        DATA | runs(3) | REPORTS,
     ),
     "an evaluation level": (
         configure(evaluation=TINY["evaluation"] | {"levels": [0.2, 0.3]}),
-        {"evaluate": 2} | REPORTS,
+        {"evaluate": 3} | REPORTS,
     ),
     "plot code": (
         edit("report/style.py", "dpi=200", "dpi=150"),
         {"theory_figures": 1, "robustness_figures": 1, "track": 1},
     ),
-    "the bytes of a local file": (edit_a_reading, DATA | runs(3) | COST | REPORTS),
-    "the kernel": (edit("operators/kernel.py", '["contract"]', "[]"), runs(2) | COST | THEORY | REPORTS),
+    "the bytes of a local file": (edit_a_reading, DATA | runs(4) | COST | REPORTS),
+    "the kernel": (edit("operators/native.py", '["contract"]', "[]"), runs(2) | COST | THEORY | REPORTS),
     "remove a method": (configure(methods=["giof"]), COST | REPORTS),
     "delete a checkpoint": (
         lambda project: (project / "results/tiny/runs/own/0.2/no_spatial/0/checkpoint.pt").unlink(),
@@ -87,7 +87,7 @@ def test_a_change_reruns_exactly_what_it_touches(project, name, memory):
 
 
 def test_planning_another_config_leaves_nothing_to_do(project):
-    assert project.pending("--config", "window=12")["train"] == 3
+    assert project.pending("--config", "window=12")["train"] == 4
     assert project.pending() == {}
 
 
@@ -112,4 +112,4 @@ def test_data_that_are_prepared_again_and_come_out_the_same_repeat_no_training(p
     assert project.pending() == {"track": 1}
     edit_a_reading(project)
     assert "Table 1" not in project.snakemake("--until", "geometry")
-    assert project.pending() == runs(3) | COST | REPORTS
+    assert project.pending() == runs(4) | COST | REPORTS

@@ -24,11 +24,11 @@ def test_every_artifact_is_made_and_says_that_it_is_simulated(built):
 def test_table1_holds_the_scores_and_the_costs(built):
     scores = built.scores()
     assert scores.attrs == {"format": 1}
-    assert scores.groupby("method").size().to_dict() == {"gcn": 14, "giof": 14, "no_spatial": 6}
+    assert scores.groupby("method").size().to_dict() == {"gcn": 14, "giof": 14, "lookup": 14, "no_spatial": 6}
     table = pd.read_csv(built / "results/tiny/tables/table1.csv", index_col="method")
     means = scores.query("pattern == 'regional' and level == 0.3").groupby("method")["mae"].mean()
-    assert table["own_0.2_mae"].to_dict() == pytest.approx(means[["gcn", "giof"]].to_dict(), rel=1e-5)
-    assert (table[["parameters_k", "train_minutes", "memory_mib", "inference_ms"]] > 0).all(axis=None)
+    assert table["own_0.2_mae"].to_dict() == pytest.approx(means[["gcn", "giof", "lookup"]].to_dict(), rel=1e-5)
+    assert (table.drop("lookup")[["parameters_k", "train_minutes", "memory_mib", "inference_ms"]] > 0).all(axis=None)
     assert table["train_device"].str.startswith("CPU: ").all()
 
 
@@ -45,7 +45,9 @@ def test_a_run_records_how_it_was_made_and_names_no_place(built):
     assert [point["update"] for point in record["details"]["curve"]] == [6]
     assert set(record["inputs"]) == {"readings", "sensors", "edges"}
     assert record["packages"]["torch"] == torch.__version__
-    assert torch.load(built / f"{RUN}/checkpoint.pt", weights_only=True)["format"] == record["format"] == 1
+    assert torch.load(built / f"{RUN}/checkpoint.pt", weights_only=True)["format"] == 2
+    assert record["format"] == 1
+    assert record["peak_bytes"] > 2**25
     for path in (path for folder in ("results", "figures") for path in (built / folder).rglob("*.*") if path.is_file()):
         assert str(built.folder.parent).encode() not in path.read_bytes()
         assert f'"{socket.gethostname()}"'.encode() not in path.read_bytes()
@@ -78,6 +80,23 @@ def test_the_docs_example_adds_a_method_and_a_variant_without_touching_other_run
     assert 0 != row["difference"] == pytest.approx(means["near"] - means["giof"], abs=0.01)
 
 
+def test_the_benchmark_protocol_runs_and_passes_its_audit(fresh):
+    fresh.configure(
+        protocol="benchmark",
+        methods=["trees", "anchored"],
+        ablations=[],
+        variants=[{"name": "plain", "base": "anchored", "settings": {"heads": 0}}],
+        per_method={"trees": {"settings": {"rounds": 3}}, "anchored": {"training": {"updates": 3}}},
+    )
+    assert re.search(r"Benchmark\..*Simulated.*gain over Trees", fresh.snakemake(), re.DOTALL)
+    methods, patterns = ("lookup", "trees", "anchored", "plain"), ("regional", "sensor", "point", "block")
+    assert fresh.scores().groupby(["method", "pattern"]).size().to_dict() == dict.fromkeys(
+        product(methods, patterns), 2
+    )
+    assert len(pd.read_csv(fresh / "results/tiny/tables/variants.csv")) == 4
+    assert " 0 fail" in fresh.run("giof", "audit", "tiny")
+
+
 def test_the_html_report_stands_alone(project):
     project.snakemake("html_report")
     page = (project / "results/tiny/report.html").read_text(encoding="utf-8")
@@ -100,6 +119,16 @@ def test_tuning_trains_each_rate_and_never_scores_the_test_days(project):
     project.snakemake("tuning")
     slow, fast = pd.read_csv(project / "results/tiny/tables/tuning.csv")["validation_mae"]
     assert fast < slow
+
+
+@pytest.mark.long
+def test_convergence_trains_each_run_twice_as_long(project):
+    assert project.pending("convergence") == {"trial": 3, "convergence": 1}
+    project.snakemake("convergence")
+    trial = json.loads((project / "work/tiny/trials/own/0.2/gcn@doubled/0/train.json").read_text())["details"]
+    row = pd.read_csv(project / "results/tiny/tables/convergence.csv", index_col="method").loc["gcn"]
+    assert trial["curve"][-1]["update"] == 2 * row["updates"] == 12
+    assert row["gain_percent"] == pytest.approx(100 * (1 - trial["validation_mae"] / row["usual_mae"]), abs=1e-2)
 
 
 @pytest.mark.long

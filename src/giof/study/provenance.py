@@ -3,13 +3,14 @@
 import os
 import platform
 import subprocess
+import sys
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 #: The packages that decide the bytes of a figure.
 DRAWING = "matplotlib", "seaborn", "pillow", "fonttools"
-_PACKAGES = "giof", "torch", "numba", "numpy", "scipy", "pandas", "pyarrow", *DRAWING
+_PACKAGES = "giof", "torch", "numba", "numpy", "scipy", "pandas", "pyarrow", "xgboost-cpu", "xgboost", *DRAWING
 
 
 def environment() -> dict[str, Any]:
@@ -20,6 +21,15 @@ def environment() -> dict[str, Any]:
         "packages": {name: _version(name) for name in _PACKAGES},
         "hardware": {"system": platform.system(), "machine": platform.machine(), "cores": os.cpu_count()},
     }
+
+
+def peak_memory() -> int | None:
+    """The most bytes that this process has had resident."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _git(*arguments: str) -> str:

@@ -15,7 +15,7 @@ from giof.errors import GiofError
 from giof.stages._work import Details, Work
 from giof.study import records
 from giof.study.job import Job
-from giof.study.provenance import environment
+from giof.study.provenance import environment, peak_memory
 
 
 def run_stage(job: Job, folder: Path) -> tuple[dict[str, Path], Details]:
@@ -38,8 +38,9 @@ def run_job(job: Job, scratch: Path) -> str:
             outputs = {role: records.checksum(path) for role, path in drafts.items()}
             record = {"format": records.FORMAT, **recipe, "inputs": inputs, "outputs": outputs, "details": details}
             record |= {"places": records.source_places(job)} if job.sources else {}
+            record |= {"seconds": seconds, "peak_bytes": peak_memory()}
             files[job.record] = folder / ".record"  # Last, so that a crash between two files leaves the job stale.
-            files[job.record].write_text(json.dumps(record | {"seconds": seconds} | environment(), indent=1) + "\n")
+            files[job.record].write_text(json.dumps(record | environment(), indent=1) + "\n")
         with _lock(scratch):
             _publish(files)
     return f"{job.title}: {details['summary']} ({seconds:.0f} s)"

@@ -9,6 +9,8 @@ from giof.protocol import BLOCK_LEVEL, LEVEL, REFERENCE, SUBJECT
 from giof.study.config import Config
 
 LEVEL_PATTERNS = ("regional", "sensor", "point")
+#: The methods on which the cap on updates and the learning rate have no effect.
+NOT_UPDATED = (REFERENCE, "trees")
 
 
 @dataclass(frozen=True)
@@ -65,16 +67,18 @@ def scored_runs(config: Config) -> list[Run]:
 
 
 def doubled_runs(config: Config) -> Iterator[tuple[Run, Run]]:
-    """Each run on the first data set from the first seed, and a trial of it with twice the updates."""
-    for run in scored_runs(config):
-        if (run.dataset, run.seed) == (config["datasets"][0], config["seeds"][0]) and run.method != REFERENCE:
+    """Each method's run at its largest share, on the first data set and seed, and a trial with twice the updates."""
+    first = config["datasets"][0], config["seeds"][0]
+    for method, run in {run.method: run for run in scored_runs(config) if (run.dataset, run.seed) == first}.items():
+        if run.base not in NOT_UPDATED:
             training = run.training | {"updates": 2 * run.training["updates"]}
-            yield run, replace(run, method=f"{run.method}@doubled", training=training)
+            yield run, replace(run, method=f"{method}@doubled", training=training)
 
 
 def tuning_runs(config: Config) -> Iterator[Run]:
     """The same learning rates for every method, from the first seed. These runs never meet the test days."""
-    for method, rate in product(dict.fromkeys([*config["methods"], *ablated(config)]), config["tuning_rates"]):
+    methods = [method for method in dict.fromkeys([*config["methods"], *ablated(config)]) if method not in NOT_UPDATED]
+    for method, rate in product(methods, config["tuning_rates"]):
         trial = {"name": f"{method}@{rate}", "base": method, "training": {"learning_rate": rate}}
         yield _run(config, *ablation_setting(config), config["seeds"][0], trial)
 

@@ -1,0 +1,117 @@
+"""The lookup and the evidence that `trees` and `anchored` share, against independent answers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from networks import simulated
+
+from giof.data.channels import build_geometry
+from giof.data.dataset import Dataset
+from giof.experiment.task import Task
+from giof.experiment.training import Training, train, validator
+from giof.methods import _peers
+from giof.methods._bridge import _bridge
+from giof.methods._peers import RIDGE, Peers
+from giof.methods._profile import Calendar
+
+DATASET = simulated(days=14)
+SETTINGS = {"lookup": {}, "trees": {"rows": 30_000, "rounds": 30}, "anchored": {}}
+
+
+def fitted(dataset, method, steps=24, updates=2, **settings):
+    task = Task(dataset, 1.0, steps)
+    model = task.model(method, SETTINGS[method] | settings, 0)
+    return task, model, train(model, task, Training(updates, 8, 0.008, 0.01, 1), 0).validation_mae
+
+
+def test_the_profile_is_pandas_quantiles_over_alike_days_and_nearby_slots():
+    history = DATASET.readings.astype("float32")
+    calendar = replace(Calendar.of(history), reach=2, weekends_apart=True)
+    usual = calendar.usual(np.ones(14, bool), (0.1, 0.5))
+    for weekend in (0, 1):
+        rows = history[(history.index.day_of_week >= 5) == weekend].between_time("07:50", "08:10")
+        np.testing.assert_allclose(usual[:, :, weekend, 96], rows.quantile([0.1, 0.5]), rtol=1e-6)
+
+
+def test_a_training_day_is_no_part_of_its_own_profile():
+    task, readings = Task(DATASET, 1.0, 24), DATASET.readings.copy()
+    readings.iloc[:288] += 100
+    calendar = Calendar.of(task.history)
+    moved = replace(calendar, readings=Calendar.of(readings.loc[task.history.index]).readings)
+    np.testing.assert_array_equal(calendar.out_of_fold()[..., 0], moved.out_of_fold()[..., 0])
+    starts = np.array([0, 5 * 288 + 100])
+    found = task.model("anchored", {}, 0).evidence.usual(task.train.batch(starts, np.ones((2, 16, 24), bool)).windows)
+    np.testing.assert_array_equal(found[0, 0], calendar.out_of_fold()[:, :24, 0])
+    np.testing.assert_array_equal(found[0, 1], calendar.out_of_fold()[:, 100:124, 5])
+
+
+@given(seen=st.lists(st.booleans(), min_size=1, max_size=12), memory=st.sampled_from([0.5, 4.0, 256.0]))
+def test_the_bridge_is_the_conditional_mean_of_an_autoregression(seen, memory):
+    seen, time = np.array(seen), np.arange(len(seen))
+    series, covariance = np.random.default_rng(0).normal(size=len(seen)), np.exp(-abs(time - time[:, None]) / memory)
+    expected = covariance[:, seen] @ np.linalg.solve(covariance[np.ix_(seen, seen)], series[seen])
+    found = _bridge(torch.tensor(seen), torch.tensor(memory)).across(torch.tensor(series * seen).float())
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_the_lookup_returns_readings_exactly_and_the_usual_value_for_a_silent_sensor():
+    task, model, _ = fitted(DATASET, "lookup")
+    hidden = np.zeros((1, 16, 24), bool)
+    hidden[0, 3] = True
+    windows = task.test.batch(np.array([90]), hidden).windows
+    assert torch.equal(model(windows)[windows.seen], windows.values[windows.seen])
+    calendar = Calendar.of(task.history)
+    usual = calendar.usual(np.ones(len(calendar.days), bool))[0, 3, int(windows.weekend[0, 0]), 90:114]
+    np.testing.assert_allclose(model(windows)[0, 3], usual)
+
+
+@pytest.mark.parametrize("pool", [512, 8])
+def test_the_peers_give_the_ridge_regression_on_those_that_report(pool, monkeypatch):
+    monkeypatch.setattr(_peers, "POOL", pool)
+    monkeypatch.setattr(_peers, "KEPT", 5)
+    rng = np.random.default_rng(0)
+    series = ((rng.normal(size=(16, 500)) + 2 * rng.normal(size=500)) * rng.uniform(1, 3, (16, 1))).astype("float32")
+    calendar = Calendar(series.reshape(16, 50, 10), np.arange(10))
+    peers, trust = Peers(calendar, calendar.readings, DATASET.geometry.positions), torch.ones(1, 16)
+    assert peers.members[-1, :, 0].tolist() == list(range(16))
+    trust[0, peers.members[-1, 0, 2]] = 0
+    used = peers.members[-1, 0, [1, 3, 4, 5]].numpy()
+    gram = series[used] @ series[used].T
+    weights = np.linalg.solve(gram + RIDGE * np.diag(gram.diagonal()), series[used] @ series[0])
+    found = peers(torch.tensor(series[None, :, :7]), trust, torch.tensor([5])).estimate[0, 0]
+    np.testing.assert_allclose(found, weights @ series[used, :7], atol=1e-4)
+
+
+def test_anchored_starts_as_the_lookup_and_both_learners_beat_it():
+    task, _, lookup = fitted(DATASET, "lookup")
+    assert validator(task)(task.model("anchored", {}, 0)) == pytest.approx(lookup, rel=1e-6)
+    assert fitted(DATASET, "trees")[2] < 0.93 * lookup
+    assert fitted(DATASET, "anchored", updates=80)[2] < 0.93 * lookup
+
+
+@pytest.mark.parametrize(("method", "tolerance"), [("lookup", 1e-4), ("trees", 0.03), ("anchored", 0.01)])
+def test_the_unit_of_the_readings_plays_no_part(method, tolerance):
+    other = replace(DATASET, readings=DATASET.readings * 1e-4 - 0.002)
+    assert fitted(other, method)[2] == pytest.approx(1e-4 * fitted(DATASET, method)[2], rel=tolerance)
+
+
+@pytest.mark.parametrize("method", SETTINGS)
+@pytest.mark.parametrize(
+    ("step", "rows", "steps", "sensors"),
+    [("1D", 60, 6, 2), ("1h", 72, 24, 3), ("7min", 900, 1, 5), ("1min", 4320, 24, 3)],
+)
+def test_other_steps_short_histories_and_odd_sensors_give_finite_scores(method, step, rows, steps, sensors):
+    rng = np.random.default_rng(0)
+    readings = pd.DataFrame(rng.poisson(3.0, (rows, sensors)), pd.date_range("2024-01-06", periods=rows, freq=step))
+    readings = readings.astype(float)
+    readings[1] = 5.0
+    if sensors > 2:
+        readings.iloc[: rows * 2 // 3, 2] = np.nan
+    locations = pd.DataFrame(rng.random((sensors, 2)), columns=["latitude", "longitude"])
+    dataset = Dataset("counts", readings, build_geometry(locations.index, locations, None))
+    assert 0 < fitted(dataset, method, steps, **({"rows": 200, "rounds": 2} if method == "trees" else {}))[2] < 3
