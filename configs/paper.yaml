@@ -30,7 +30,7 @@ training:
   # Windows in an update.
   batch_size: 32
   # The peak of the schedule, for methods that have none of their own below.
-  learning_rate: 0.007
+  learning_rate: 0.01
   weight_decay: 0.01
   # How often the validation days are scored. The best of these checkpoints is kept.
   validations: 4
@@ -38,12 +38,8 @@ training:
 # Each method's own `training` keys, and the `settings` of its `build`. All were chosen on validation days.
 # Under `datasets`, a method can have both again for one data set.
 per_method:
-  gatv2: { training: { learning_rate: 0.014 } }
   monet: { settings: { width: 1.0 } }
   ecc: { settings: { mean: true } }
-  giof: { training: { learning_rate: 0.014 } }
-  no_spatial: { training: { learning_rate: 0.014 } }
-  static: { training: { learning_rate: 0.014 } }
   anchored:
     # Its states are 24 times as many, so its batches are smaller. Short histories need fewer updates.
     training: { updates: 2400, batch_size: 8, learning_rate: 0.008 }

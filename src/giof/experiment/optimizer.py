@@ -17,6 +17,8 @@ MEMORY = 0.95
 MAX_SIDE = 64
 #: Updates between two steps of the orthogonal iteration that follows the eigenvectors.
 REFRESH = 10
+#: In learning rates. After the basis turns, momentum can meet a direction with no record of squared gradients.
+MAX_STEP = 2.0
 EPSILON = 1e-8
 
 
@@ -52,7 +54,7 @@ class Optimizer:
             rotated_means.append(basis.into(mean.lerp_(gradient, 1 - MOMENTUM)).flatten())
         self._square.lerp_(torch.cat(rotated_gradients).square_(), 1 - MEMORY)
         steps = torch.cat(rotated_means) / (self._square / (1 - MEMORY**self._updates)).sqrt_().add_(EPSILON)
-        steps *= -rate / (1 - MOMENTUM**self._updates)
+        steps.div_(1 - MOMENTUM**self._updates).clamp_(-MAX_STEP, MAX_STEP).mul_(-rate)
         for parameter, basis, step in zip(self._parameters, self._bases, self._parts(steps), strict=True):
             torch.add(basis.out_of(step), parameter, alpha=1 - rate * self._weight_decay, out=parameter)
 

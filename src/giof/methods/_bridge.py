@@ -9,9 +9,11 @@ from torch import Tensor, nn
 
 from giof.methods._profile import Calendar
 
-#: The times, in steps, that are tried for the two of `Interpolator`.
+#: The times, in slots, that are tried for the two of `Interpolator`.
 MEMORIES = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 256.0)
 ONSETS = (0.1, 2.0, 8.0, 32.0)
+#: Those of a single day, which has no other to be tried on.
+UNTRIED = (32.0, 32.0)
 _TRIAL_WINDOWS = 3000
 
 
@@ -48,7 +50,8 @@ class Interpolator(nn.Module):
             self.register_buffer("times", torch.tensor(times))
             return float((self(truth, seen, usual)[0] - truth)[scored].abs().sum())
 
-        error(min(product(MEMORIES, ONSETS), key=error))
+        best = min(product(MEMORIES, ONSETS), key=error) if len(calendar.days) > 1 else UNTRIED
+        self.register_buffer("times", torch.tensor(best) * calendar.steps_per_slot)
 
     def forward(self, values: Tensor, seen: Tensor, usual: Tensor) -> tuple[Tensor, Bridge]:
         """All three are `(..., T)`. What is `seen` comes back exactly."""

@@ -19,6 +19,8 @@ KEPT, USED = 40, 8
 #: Peers are looked for among this many nearby sensors, so that the work is linear in the size of the network.
 POOL = 512
 RIDGE = 0.05
+#: How far a peer's anomaly may be scaled up. One that was stuck in the history would be, without bound.
+MAX_RATIO = 5.0
 
 
 class Opinions(NamedTuple):
@@ -77,7 +79,7 @@ class Peers(nn.Module):
         among = among * trusts[..., None] * trusts[..., None, :]
         among.diagonal(dim1=-2, dim2=-1).fill_(1 + RIDGE)
         weights = torch.linalg.solve_ex(among, with_own).result
-        ratios = sizes[..., None] / _of_peers(sizes, peers)
+        ratios = (sizes[..., None] / _of_peers(sizes, peers)).clamp(max=MAX_RATIO)
         estimate = ((weights * ratios)[..., None, :] @ series_of(anomalies, peers))[..., 0, :]
         return Opinions(estimate, (weights * with_own).sum(dim=2), peers, with_own * ratios)
 

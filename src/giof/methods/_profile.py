@@ -41,17 +41,23 @@ class Calendar:
     days: NDArray[np.int64]
     reach: int = 0
     weekends_apart: bool = True
+    steps_per_slot: float = 1.0
 
     @classmethod
     def of(cls, history: pd.DataFrame) -> "Calendar":
         """With the reach and the kinds of day that best predict each fold from the others."""
-        times, step = clock(history.index), history.index.diff().min() if len(history) > 1 else DAY
-        slots, (days, day) = int(np.clip(round(DAY / step), 1, MAX_SLOTS)), np.unique(times.day, return_inverse=True)
-        readings = np.full((history.shape[1], slots, len(days)), np.nan, np.float32)
-        readings[:, slot_of(torch.tensor(times.time_of_day), slots).numpy(), day] = history.to_numpy(np.float32).T
-        whole = cls(readings, days)
+        steps = DAY / history.index.diff().min() if len(history) > 1 else 1.0
+        history, slots = history.dropna(how="all"), int(np.clip(round(steps), 1, MAX_SLOTS))
+        times = clock(history.index)
+        days, day = np.unique(times.day, return_inverse=True)
+        places = slot_of(torch.tensor(times.time_of_day), slots).numpy() * len(days) + day
+        means = history.astype(np.float32).groupby(places).mean().reindex(range(slots * len(days)))
+        readings = np.ascontiguousarray(means.to_numpy().T).reshape(-1, slots, len(days))
+        whole = cls(readings, days, steps_per_slot=max(1.0, steps / slots))
         choices = [replace(whole, reach=r, weekends_apart=apart) for r, apart in product(REACHES, (True, False))]
-        return min((choice for choice in choices if 4 * choice.reach < slots), key=lambda c: c.sample()._error())
+        choices = [choice for choice in choices if 4 * choice.reach < slots]
+        # A single day would best predict itself unsmoothed.
+        return min(choices, key=lambda choice: choice.sample()._error()) if len(days) > 1 else choices[-1]
 
     @property
     def folds(self) -> NDArray[np.int64]:
@@ -121,7 +127,7 @@ class Profile(nn.Module):
         super().__init__()
         firsts = calendar.days[np.flatnonzero(np.diff(calendar.folds, prepend=-1))]
         self.register_buffer("starts", torch.tensor([*firsts, calendar.days[-1] + 1][: len(table)]))
-        self.register_buffer("table", torch.tensor(np.stack(table, axis=2)))
+        self.register_buffer("table", torch.tensor(np.stack(table, axis=2)).contiguous())
 
     def fold(self, day: Tensor) -> Tensor:
         return (torch.bucketize(day.contiguous(), self.starts, right=True) - 1) % len(self.starts)

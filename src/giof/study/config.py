@@ -79,6 +79,8 @@ def _inherited(source: Any, sources: Config) -> Any:
     own = ["label"]
     if "readings" in source or "simulate" in source:  # Other readings are not the paper's.
         own += ["paper_column", "ready_cut"]
+    if "step" in source:  # Errors of means over a step cannot be set against the paper's.
+        own += ["paper_column"]
     if "ready_cut" in source:  # An excerpt stays real where a config simulates its parent.
         own += ["simulate"]
     return {key: value for key, value in parent.items() if key not in own} | source

@@ -89,6 +89,8 @@ class Reports:
             yield self._row("ablation_row", method, shown, [run for run in self._runs if run.method == method])
         for variant in self._config["variants"]:
             name, base = variant["name"], variant["base"]
+            if all(run.method != name for run in self._runs):
+                continue
             shown = {"datasets": self._datasets, "bases": {name: base}}
             yield self._row("variant_row", name, shown, [run for run in self._runs if run.method in (name, base)])
 
