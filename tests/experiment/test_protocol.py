@@ -174,6 +174,16 @@ def test_the_rotations_find_the_singular_vectors_of_a_steady_gradient():
     torch.testing.assert_close(basis.out_of(basis.into(gradient)), gradient)
 
 
+def test_no_update_moves_a_matrix_by_more_than_twice_the_rate():
+    task = task_on()
+    model = task.model("giof", {}, 0)
+    soap = Optimizer(model, 0.0, task.spread)
+    for batch in islice(batches(task, 4, 0), 12):
+        before = [parameter.detach().clone() for parameter in model.parameters()]
+        soap.update(batch, 0.01)
+        assert max((p - old).square().mean().sqrt() for p, old in zip(model.parameters(), before, strict=True)) < 0.0201
+
+
 def test_windows_are_drawn_by_how_much_their_hours_vary():
     time = pd.date_range("2024-01-01", periods=4 * 24, freq="h")
     history = pd.DataFrame({"a": np.where(time.hour == 8, time.day % 2, 0.0)}, time)

@@ -115,3 +115,27 @@ def test_other_steps_short_histories_and_odd_sensors_give_finite_scores(method, 
     locations = pd.DataFrame(rng.random((sensors, 2)), columns=["latitude", "longitude"])
     dataset = Dataset("counts", readings, build_geometry(locations.index, locations, None))
     assert 0 < fitted(dataset, method, steps, **({"rows": 200, "rounds": 2} if method == "trees" else {}))[2] < 3
+
+
+def test_one_day_of_history_still_interpolates_and_a_short_training_stays_sane():
+    dataset = replace(DATASET, readings=DATASET.readings.iloc[: 3 * 288])
+    task, model, lookup = fitted(dataset, "lookup")
+    hidden = task.masks.shared("point", 0.3, 0, len(task.test.tiles))
+    batch = task.test.batch(task.test.tiles, hidden)
+    plain = pd.DataFrame(batch.truth.where(batch.windows.seen, torch.nan).flatten(0, 1).numpy())
+    plain = torch.tensor(plain.interpolate(axis=1, limit_direction="both").fillna(60).to_numpy()).view_as(batch.truth)
+    assert batch.errors(model(batch.windows)).abs().sum() < 1.1 * batch.errors(plain).abs().sum()
+    assert fitted(dataset, "anchored", updates=40)[2] < 1.1 * lookup
+
+
+def test_readings_that_share_a_slot_are_averaged():
+    time = pd.date_range("2024-01-01", periods=2 * 1440, freq="1min")
+    calendar = Calendar.of(pd.DataFrame({"a": np.resize([1, 2, 6, np.nan, np.nan], len(time))}, time))
+    assert (calendar.readings.shape, calendar.steps_per_slot) == ((1, 288, 2), 5)
+    assert (calendar.readings == 3).all()
+
+
+def test_a_peer_that_was_stuck_in_the_history_cannot_swamp_an_estimate():
+    series = np.random.default_rng(0).normal(size=(1, 50, 10)).astype("float32") * np.float32([[[1]], [[1e-3]]])
+    peers = Peers(Calendar(series, np.arange(10)), series, np.eye(2))
+    assert peers(torch.ones(1, 2, 1), torch.ones(1, 2), torch.tensor([5])).estimate.max() <= _peers.MAX_RATIO

@@ -12,6 +12,8 @@ from giof.study.run_jobs import named_source
 #: The sources whose readings `data.dvc` points at.
 _PUBLISHED = "pems-bay", "metr-la"
 
+_FROM_TRIALS = "tuning", "convergence"
+
 
 def check_pointers(subject: Subject) -> Iterator[Finding]:
     track = subject.job("track")
@@ -53,9 +55,9 @@ def check_records(subject: Subject) -> Iterator[Finding]:
             faults += _objections(job, job.record)
         elif job.record and noted.get(job.record) != job.fingerprint:
             faults.append(f"{job.name} was never run, or was run with other settings or code")
-    if Path(tuning := str(subject.job("tuning").record)).exists():
-        faults += _objections(subject.job("tuning"), tuning)
-        yield Finding(UNCHECKED, "the tuning's trials, which are not kept")
+    for job in _trial_reports(subject):
+        faults += _objections(job, str(job.record))
+        yield Finding(UNCHECKED, f"the trials of {job.rule}, which are not kept")
     runs = len(subject.plan.runs)
     yield from outcome(faults, f"all {runs} runs and every report were made by today's code and config")
 
@@ -83,10 +85,13 @@ def _incomplete_runs(subject: Subject) -> Iterator[str]:
         yield f"only {here} of {len(runs)} runs are here: pull or finish them, or move {folder} away"
 
 
+def _trial_reports(subject: Subject) -> list[Job]:
+    return [job for job in map(subject.job, _FROM_TRIALS) if Path(str(job.record)).exists()]
+
+
 def _strangers(subject: Subject, tracked: set[str]) -> Iterator[str]:
-    """Files among the tables and figures that are neither `tracked` nor the tuning's."""
-    layout, tuning = subject.plan.layout, subject.job("tuning")
-    known = tracked | set(tuning.products if Path(str(tuning.record)).exists() else ())
+    """Files among the tables and figures that are neither `tracked` nor made from trials."""
+    layout, known = subject.plan.layout, tracked | {path for job in _trial_reports(subject) for path in job.products}
     for folder in (layout.figures, f"{layout.results}/tables"):
         for path in sorted(Path(folder).glob("[!.]*")):
             if path.as_posix() not in known:
@@ -103,7 +108,7 @@ def _objections(job: Job, path: str) -> Iterator[str]:
     for role, source in job.inputs.items():
         # `track` has every file as an input, and the pointers already speak for it. Trials are scratch files.
         if (
-            job.rule not in ("track", "tuning")
+            job.rule not in ("track", *_FROM_TRIALS)
             and Path(source).exists()
             and records.checksum(source) != record["inputs"].get(role)
         ):

@@ -52,7 +52,7 @@ class Calendar:
         days, day = np.unique(times.day, return_inverse=True)
         places = slot_of(torch.tensor(times.time_of_day), slots).numpy() * len(days) + day
         means = history.astype(np.float32).groupby(places).mean().reindex(range(slots * len(days)))
-        readings = np.ascontiguousarray(means.to_numpy().T).reshape(-1, slots, len(days))
+        readings = np.ascontiguousarray(means.to_numpy().T, np.float32).reshape(-1, slots, len(days))
         whole = cls(readings, days, steps_per_slot=max(1.0, steps / slots))
         choices = [replace(whole, reach=r, weekends_apart=apart) for r, apart in product(REACHES, (True, False))]
         choices = [choice for choice in choices if 4 * choice.reach < slots]
