@@ -26,6 +26,12 @@ RUN = "{dataset}", "{share}", "{method}", "{seed}"
 # Asking torch would take seconds. On a cluster, whose login node has no GPU, set `device: cuda`.
 GPUS = int(config["device"] == "cuda" or (config["device"] == "auto" and bool(shutil.which("nvidia-smi"))))
 
+# Under its default limit of 100 jobs a second, Snakemake 9.27 wakes once more each second for every job that has
+# finished. That took a tenth of a study's time.
+limit = getattr(workflow.scheduling_settings, "max_jobs_per_timespan", None)
+if limit and (limit.max_jobs, limit.timespan) == (100, 1) and not workflow.non_local_exec:
+    workflow.scheduling_settings.max_jobs_per_timespan = None
+
 if workflow.output_settings.quiet and not workflow.output_settings.log_handler_settings:
     logger.addFilter(Progress())
 

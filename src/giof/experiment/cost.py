@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.profiler import ProfilerActivity, profile
 
-from giof.experiment.optimizer import Optimizer
+from giof.experiment.optimizer import REFRESH, Optimizer
 from giof.experiment.windows import Batch
 
 #: Each batch is timed this many times.
@@ -43,7 +43,8 @@ def training_bytes(model: nn.Module, batch: Batch) -> float:
     if not any(parameter.requires_grad for parameter in model.parameters()):
         return math.nan
     optimizer = Optimizer(model.train(), weight_decay=0.0, unit=1.0)
-    optimizer.update(batch, learning_rate=0.0)
+    for _ in range(REFRESH):  # The next update is then a usual one, which keeps its bases.
+        optimizer.update(batch, learning_rate=0.0)
     held = optimizer.nbytes + sum(parameter.nbytes for parameter in model.parameters())
     return held + peak_bytes(lambda: optimizer.update(batch, learning_rate=0.0), batch.truth.is_cuda)
 
