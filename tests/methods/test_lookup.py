@@ -15,6 +15,7 @@ from giof.data.dataset import Dataset
 from giof.experiment.task import Task
 from giof.experiment.training import Training, train, validator
 from giof.methods import _peers
+from giof.methods._analogs import Analogs
 from giof.methods._bridge import _bridge
 from giof.methods._peers import RIDGE, Peers
 from giof.methods._profile import Calendar
@@ -139,3 +140,17 @@ def test_a_peer_that_was_stuck_in_the_history_cannot_swamp_an_estimate():
     series = np.random.default_rng(0).normal(size=(1, 50, 10)).astype("float32") * np.float32([[[1]], [[1e-3]]])
     peers = Peers(Calendar(series, np.arange(10)), series, np.eye(2))
     assert peers(torch.ones(1, 2, 1), torch.ones(1, 2), torch.tensor([5])).estimate.max() <= _peers.MAX_RATIO
+
+
+def test_analogs_are_the_nearest_days_outside_the_windows_own_fold():
+    task = Task(DATASET, 1.0, 24)
+    calendar = replace(Calendar.of(task.history), weekends_apart=False)
+    levels = np.broadcast_to(np.arange(10, dtype="float32"), calendar.readings.shape)  # Each day reads its number.
+    analogs = Analogs(calendar, levels, task.model("anchored", {}, 0).evidence.peers)
+    analogs.chosen = 3
+    windows, level = (
+        task.train.batch(np.array([0, 0]), np.zeros((2, 16, 24), bool)).windows,
+        torch.full((2, 16, 24), 4.1),
+    )
+    found = analogs(windows, level, torch.ones_like(level), fold=torch.tensor([5, 2]))  # Fold 2 is days 4 and 5.
+    assert torch.equal(found, torch.tensor([[3.0, 2], [4, 3], [5, 6]])[..., None, None].expand_as(found))

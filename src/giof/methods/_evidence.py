@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from giof.data.clock import weekday
-from giof.methods._bridge import Interpolator
+from giof.methods._analogs import RANKS, Analogs
+from giof.methods._bridge import Bridge, Interpolator
 from giof.methods._interface import Setup, Windows, as_numbers
 from giof.methods._peers import Peers, series_of
 from giof.methods._profile import Calendar, Days, Floats, Profile
@@ -17,7 +18,7 @@ LAGS = (-4, -2, -1, 1, 2, 4)
 #: The best peers, which are features one by one.
 SHOWN_PEERS = 4
 #: The first features, which are differences that could be added to the anchor, and all of them.
-CHANGES = 13 + len(LAGS) + SHOWN_PEERS
+CHANGES = 17 + len(LAGS) + len(RANKS) + SHOWN_PEERS
 FEATURES = CHANGES + 8
 
 
@@ -42,9 +43,16 @@ class Evidence(nn.Module):
         self.usual = Profile(calendar, [*map(np.concatenate, zip(usual, _recent(calendar, medians), strict=True))])
         self.weekly = Profile(calendar, _by_weekday(calendar, medians))
         self.interpolate = Interpolator(calendar, setup.steps)
-        anomalies = (calendar.readings - calendar.expected(medians)) / np.float32(setup.spread)
-        self.peers = Peers(calendar, anomalies, setup.geometry.positions)
-        self.register_buffer("centre", torch.tensor(np.median(medians[-1], axis=(1, 2)))[:, None])
+        centre, spread = np.median(medians[-1], axis=(1, 2))[:, None, None], np.float32(setup.spread)
+        levels, expected = ((part - centre) / spread for part in (calendar.readings, calendar.expected(medians)))
+        self.peers = Peers(calendar, levels - expected, setup.geometry.positions)
+        jolts = levels - (np.roll(levels, 1, axis=1) + np.roll(levels, -1, axis=1)) / 2
+        #: The peers in what changes from one step to the next, who are often others.
+        self.quick_peers = Peers(calendar, jolts, setup.geometry.positions)
+        # A single day cannot be kept from its own windows, so its usual values stand in.
+        known = ~np.isnan(levels) & (len(calendar.days) > 1)
+        self.analogs = Analogs(calendar, np.where(known, levels, expected), self.peers)
+        self.register_buffer("centre", torch.tensor(centre[:, 0]))
         self.register_buffer("spread", torch.tensor(setup.spread, dtype=torch.float32))
 
     @torch.no_grad()
@@ -53,11 +61,11 @@ class Evidence(nn.Module):
         anchor, bridge = self.interpolate(windows.values, windows.seen, tables[0])
         level, usual = ((series - self.centre) / self.spread for series in (anchor, tables[0]))
         anomaly, trust, steps = level - usual, bridge.weights.sum(dim=0), anchor.shape[2]
-        opinions = self.peers(anomaly, trust.mean(dim=2), self.usual.fold(windows.day[:, 0]))
+        fold = self.usual.fold(windows.day[:, 0])
+        opinions, quick = self.peers(anomaly, trust.mean(dim=2), fold), self.quick_peers(level, trust.mean(dim=2), fold)
         shown = torch.arange(SHOWN_PEERS, device=anchor.device).clamp(max=opinions.peers.shape[2] - 1)
         peers = series_of(anomaly, opinions.peers[..., shown]) * opinions.slopes[..., shown, None]
         best_level = series_of(level, opinions.peers[..., :1])[:, :, 0]
-        padded = nn.functional.pad(level, (max(LAGS), max(LAGS)), mode="replicate")
         before, after = bridge.ends(level)
         features = [
             anomaly,
@@ -68,7 +76,11 @@ class Evidence(nn.Module):
             level.mean(dim=2, keepdim=True) - level,
             (after - before) * bridge.weights.amin(dim=0),
             best_level - level,
-            *(padded.narrow(2, max(LAGS) + lag, steps) - level for lag in LAGS),
+            _unbridged(quick.estimate, bridge),
+            _unbridged(series_of(level, quick.peers[..., :1])[:, :, 0] * quick.slopes[..., :1], bridge),
+            *_shifted(opinions.estimate, (-3, 3)),
+            *_shifted(level, LAGS),
+            *(self.analogs(windows, level, trust, fold) - level),
             *peers.unbind(dim=2),
             as_numbers(windows.seen, level),
             *bridge.weights,
@@ -79,6 +91,17 @@ class Evidence(nn.Module):
             level.diff(dim=2).abs().sum(dim=2, keepdim=True) / steps,
         ]
         return Findings(anchor, torch.stack(torch.broadcast_tensors(*features)), trust)
+
+
+def _shifted(series: Tensor, lags: tuple[int, ...]) -> list[Tensor]:
+    """How `series` differs so many steps later."""
+    padded = nn.functional.pad(series, (max(lags), max(lags)), mode="replicate")
+    return [padded.narrow(2, max(lags) + lag, series.shape[2]) - series for lag in lags]
+
+
+def _unbridged(series: Tensor, bridge: Bridge) -> Tensor:
+    """What interpolation across each sensor's own gaps would miss of `series`. 0 for a silent sensor."""
+    return series * bridge.weights.sum(dim=0) - bridge.across(series)
 
 
 def _recent(calendar: Calendar, medians: list[Floats]) -> list[Floats]:
