@@ -35,6 +35,7 @@ class Tool(nn.Module):
 
     batch_rows = 10**6
     impute: Impute
+    seconds: float
 
     def __init__(self, task: Task) -> None:
         super().__init__()
@@ -63,7 +64,8 @@ def iterative(tool: Tool, masked: bool) -> Impute:
     from sklearn.impute import IterativeImputer
 
     rows = tool.sample(tool.task.train, 1500, masked)[:, ::4]
-    imputer = IterativeImputer(random_state=0).fit(rows.reshape(-1, rows.shape[2]))
+    started, imputer = time.process_time(), IterativeImputer(random_state=0).fit(rows.reshape(-1, rows.shape[2]))
+    tool.seconds = time.process_time() - started
     return lambda x: imputer.transform(x.reshape(-1, x.shape[2])).reshape(x.shape)
 
 
@@ -82,19 +84,18 @@ def saits(tool: Tool, seconds: float, width: int) -> Impute:
         model.fit(training, validation)
         return model, time.process_time() - started
 
-    epochs, (model, spent) = 1, trained(1)
-    while spent < seconds:
-        epochs = int(1.2 * epochs * seconds / spent) + 1
-        model, spent = trained(epochs)
+    epochs, (model, tool.seconds) = 2, trained(2)
+    while tool.seconds < seconds:
+        epochs = int(1.25 * epochs * seconds / tool.seconds) + 1
+        model, tool.seconds = trained(epochs)
     return lambda x: model.impute({"X": x})
 
 
 def fitted(task: Task, fit: Callable[[Tool], Impute]) -> tuple[float, float, Tool]:
     """The validation MAE, the minutes of fitting, and the tool."""
-    tool, started = Tool(task), time.process_time()
+    tool = Tool(task)
     tool.impute = fit(tool)
-    minutes = (time.process_time() - started) / 60
-    return validator(task)(tool), minutes, tool
+    return validator(task)(tool), tool.seconds / 60, tool
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Times the `paper` study at full size: simulated readings on the real graphs, downloaded from this machine.
 
-The protocol is unchanged. The scores are no result, and stay in a temporary folder.
+The protocol is unchanged, unless `--seeds` shortens it. The scores are no result, and stay in a temporary folder.
 """
 
 import argparse
@@ -71,12 +71,13 @@ def publish(graphs: Path, folder: Path, address: str) -> dict[str, object]:
 
 
 def report(folder: Path, minutes: float, cores: int) -> None:
-    records = (json.loads(path.read_bytes()) for path in (folder / "results").rglob("*.json"))
-    jobs = pd.DataFrame(records)
-    jobs["stage"] = jobs["rule"].where(jobs["rule"].isin(["prepare", "train", "evaluate", "cost", "theory"]), "other")
+    paths = list((folder / "results").rglob("*.json"))
+    jobs = pd.DataFrame(json.loads(path.read_bytes()) for path in paths)
+    jobs["stage"] = jobs["rule"].where(jobs["rule"].isin(["prepare", "train", "evaluate", "cost", "theory"]), "reports")
+    jobs.loc[["lookup" in path.parts for path in paths], "stage"] = "lookup"
     table("Stage", "Jobs", "Minutes of one core", "Largest job (MiB)")
     for stage, own in jobs.groupby("stage"):
-        row(f"`{stage}`", len(own), f"{own['seconds'].sum() / 60:.1f}", f"{own['peak_bytes'].max() / 2**20:.0f}")
+        row(stage, len(own), f"{own['seconds'].sum() / 60:.1f}", f"{own['peak_bytes'].max() / 2**20:.0f}")
     row("downloads, start-up, and a core that waits", "", f"{cores * minutes - jobs['seconds'].sum() / 60:.1f}", "")
     print(f"\n{minutes:.1f} minutes on {cores} cores")
 
@@ -85,12 +86,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", type=Path, help="a folder with the four graph files, at any depth")
     parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=3, help="how many seeds to train")
     arguments, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="giof-rehearsal-"))
     (served := folder / "served").mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         config = publish(arguments.graphs, served, f"http://127.0.0.1:{server.server_port}")
-        (folder / "config.json").write_text(json.dumps(config))
+        (folder / "config.json").write_text(json.dumps(config | {"seeds": list(range(arguments.seeds))}))
         print(f"Working in {folder}", flush=True)
         snakefile, started = Path(__file__).resolve().parents[1] / "Snakefile", time.perf_counter()
         command = ["--snakefile", snakefile, "--cores", str(arguments.cores), "--configfile", "config.json"]
