@@ -58,7 +58,7 @@ def test_text_stays_text():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles_with_booktabs_and_fits_the_page(tmp_path):
-    committed = [path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("results/excerpt/tables/*.tex"))]
+    committed = [path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("results/*/tables/*.tex"))]
     body = "\\clearpage\n".join([to_latex(first_table()), to_latex(awkward_table()), *committed])
     preamble = r"\documentclass{article}\usepackage[margin=2cm]{geometry}\usepackage{booktabs}"
     (tmp_path / "tables.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}", encoding="utf-8")
@@ -85,5 +85,6 @@ def test_figures_follow_the_config_and_repeat_their_bytes(datasets, methods, tmp
 
 def test_the_reports_import_no_torch():
     stages = "collect", "table1", "table4", "claims", "robustness_figures", "theory_tables", "theory_figures"
+    stages += "benchmark_table", "benchmark_figures"
     script = "".join(f"import giof.stages.{stage}\n" for stage in stages) + "import giof.study.plan, sys\n"
     subprocess.run([sys.executable, "-c", script + "assert 'torch' not in sys.modules"], check=True)

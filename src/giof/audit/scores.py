@@ -77,8 +77,10 @@ def _rescoring_fault(subject: Subject, run: Run) -> str | None:
     except Exception as error:  # A file that was tampered with can fail in any way.
         return f"{job.inputs['checkpoint']} cannot be scored: {type(error).__name__}"
     for name, again in frames.items():
-        stored = where(subject.tidy(name), **run.labels, **only)
-        if (len(stored) or len(again)) and not same_frame(again, stored[again.columns], RELATIVE_TOLERANCE):
+        tidy = subject.tidy(name)  # A study that keeps no such rows has no columns there either.
+        stored = where(tidy, **run.labels, **only) if len(tidy) else tidy
+        stored = stored.reindex(columns=again.columns)
+        if (len(stored) or len(again)) and not same_frame(again, stored, RELATIVE_TOLERANCE):
             return f"{job.inputs['checkpoint']} does not give the scores in {name}.parquet"
     return None
 
