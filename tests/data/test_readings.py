@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pandas.testing import assert_frame_equal
 
-from giof.data import grid
+from giof.data import table
 from giof.data.readings import read_readings
 from giof.errors import GiofError
 
@@ -59,6 +59,10 @@ SAVED_FORMS = {
     "repeated rows": "\n".join(ROWS + ROWS[1:]),
     "time last": "\n".join(",".join(row.split(",")[1:] + row.split(",")[:1]) for row in ROWS),
     "thousands": CLEAN.replace("1200.25", '"1,200.25"'),
+    "a row with more separators": CLEAN.replace("1200.25", "1200.25,,"),
+    "quotes after a blank": CLEAN.replace(",0\n", ', "0"\n'),
+    "date and time apart": CLEAN.replace(" ", ",").replace(",007", "Date,Time,007"),
+    "midnight as 24:00": CLEAN.replace("13 00:00", "12 24:00"),
     "missing spelled": CLEAN.replace(",,", ",#N/A,"),
 }
 
@@ -133,6 +137,7 @@ FAULTS = [
     (CLEAN.replace(",-3.5", ""), {}, "line 4: .* has 2 fields, not 3"),
     (CLEAN.replace("61.5", "61,5"), {}, "line 2: .* has 4 fields, not 3"),
     (CLEAN.replace("61.5", '"61.5'), {}, "line 2: .*quotation marks"),
+    (CLEAN.replace("-3.5", '"-3.5'), {}, "line 4: .*quotation marks"),
     ("Title\n\n" + CLEAN.replace("60", "slow"), {}, "line 6, column '007': 'slow' is not a number"),
     (CLEAN.replace("60", "-inf"), {}, "line 4, column '007': '-inf' is infinite"),
     (CLEAN + "2024-03-13 00:10:00,60,1", {}, "line 4, column 'NA': '-3.5' conflicts with line 5"),
@@ -174,9 +179,12 @@ def test_absent_file(tmp_path):
 
 
 def test_size_limit(read, monkeypatch):
-    monkeypatch.setattr(grid, "MAX_CELLS", 7)
-    with pytest.raises(GiofError, match="4 steps of 2 sensors exceed the limit"):
-        read(CLEAN)
+    monkeypatch.setattr(table, "MAX_CELLS", 20)
+    with pytest.raises(GiofError, match="14 steps of 2 sensors exceed the limit"):
+        read(CLEAN.replace("00:10", "01:00"))
+    for name, content in (("r.csv", CLEAN * 3), ("r.parquet", pd.concat([STORED] * 3).to_parquet())):
+        with pytest.raises(GiofError, match="rows of 3 columns exceed the limit"):
+            read(content, name)
 
 
 def test_long_wide_file_keeps_its_order_and_its_lines(read):
@@ -186,6 +194,51 @@ def test_long_wide_file_keeps_its_order_and_its_lines(read):
     assert_frame_equal(read(text), frame)
     with pytest.raises(GiofError, match="line 601, column '499'"):
         read(text.replace("299999.0", "x"))
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("2024-04-01 00:00,1", "line 305: .* has 2 fields, not 3"),
+        ("2024-04-01 00:00,1,2,3", "line 305: .* has 4 fields, not 3"),
+        ("2024-04-01 00:00,1,x,", "line 305, column 'b': 'x' is not a number"),
+        ("2024-04-01 00:00,1,x", "line 305, column 'b': 'x' is not a number"),
+        ('2024-04-01 00:00,1,"2', "line 305: .*quotation marks"),
+        ('2024-04-01 00:00,"1,2', "line 305: .*quotation marks"),
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", ",\r\n"])
+def test_a_fault_far_down_is_found_on_its_line(read, row, message, end):
+    rows = [f"{time},1,2" for time in pd.date_range("2024-03-01", periods=310, freq="h")]
+    with pytest.raises(GiofError, match=message):
+        read("Title\ntime,a,b\n" + end.join([*rows[:200], "", " ", *rows[200:300], f"{row}\n{rows[300]}", *rows[301:]]))
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
+def test_compressed_files(tmp_path, suffix):
+    STORED.to_csv(path := tmp_path / f"r.csv.{suffix}")
+    assert_frame_equal(read_readings(path), EXPECTED)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(GiofError, match=f"cannot be read as a .{suffix} file"):
+        read_readings(path)
+
+
+def test_another_encoding(read):
+    assert list(read(CLEAN.replace("NA", "Cañón").encode("cp1252"), encoding="cp1252")) == ["007", "Cañón"]
+    assert_frame_equal(read(CLEAN.encode("utf-16"), encoding="utf-16"), EXPECTED)
+
+
+def test_workbooks(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "r.xlsx") as book:
+        pd.DataFrame({"Remarks": ["none"]}).to_excel(book, sheet_name="about")
+        STORED.to_excel(book, sheet_name="March", startrow=2, na_rep="n/a")
+    assert_frame_equal(read_readings(path), EXPECTED)
+    assert_frame_equal(read_readings(path, decimal=","), EXPECTED)
+    with pd.ExcelWriter(path, mode="a") as book:
+        (2 * STORED).to_excel(book, sheet_name="twice")
+    with pytest.raises(GiofError, match="option sheet to one of 'March', 'twice'"):
+        read_readings(path)
+    assert_frame_equal(read_readings(path, sheet="twice"), 2 * EXPECTED)
 
 
 PARQUET_FORMS = {
@@ -203,6 +256,7 @@ PARQUET_FORMS = {
 @pytest.mark.parametrize("form", PARQUET_FORMS)
 def test_parquet(read, form):
     assert_frame_equal(read(PARQUET_FORMS[form].to_parquet(), "r.PARQUET"), EXPECTED)
+    assert_frame_equal(read_readings(PARQUET_FORMS[form]), EXPECTED)
 
 
 def test_missing_value_in_single_precision(read):

@@ -56,6 +56,25 @@ def test_distances(save, text):
     assert_frame_equal(read_distances(save(text)), DISTANCES)
 
 
+def test_locations_on_a_plane(save):
+    assert read_locations(save("Y,ID,X\n4475767.9,a,441615.3\n")).loc["a"].to_dict() == {"x": 441615.3, "y": 4475767.9}
+    assert list(read_locations(save("x,y,id,lon,lat\n500,600,a,1,2\n"))) == ["latitude", "longitude"]
+
+
+def test_rows_that_are_not_needed_cannot_fail(save):
+    assert_frame_equal(read_locations(save(PLACES + "b,,\n")), LOCATIONS)
+    assert_frame_equal(read_locations(save(PLACES + "Total,x,500\n"), only=["NA", "007"]), LOCATIONS)
+
+
+def test_locations_in_frames_and_other_formats(tmp_path):
+    LOCATIONS.to_parquet(tmp_path / "s.parquet")
+    LOCATIONS.to_excel(tmp_path / "s.xlsx")
+    for source in (LOCATIONS, LOCATIONS.rename_axis(None), LOCATIONS.reset_index(), *tmp_path.iterdir()):
+        assert_frame_equal(read_locations(source), LOCATIONS)
+    renamed = LOCATIONS.rename_axis("code").reset_index()
+    assert_frame_equal(read_locations(renamed, sensor_id="Code"), LOCATIONS)
+
+
 def test_decimal_settles_an_ambiguous_number(save):
     path = save("a;b;1,234\n")
     with pytest.raises(GiofError, match=r"line 1, column 'cost': '1,234'.*option decimal"):
@@ -73,7 +92,7 @@ def test_decimal_settles_an_ambiguous_number(save):
         (read_locations, PLACES + "b,,1", "line 3, column 'latitude': '' leaves out"),
         (read_locations, PLACES + ",1,1", "line 3, column 'sensor': '' leaves out"),
         (read_locations, "b,1\n" + PLACES, "line 1: .* has 2 fields, not 3"),
-        (read_locations, "id,x,y\n" + PLACES, "no column is called 'latitude' in 'id, x, y'"),
+        (read_locations, "id,n,e\n" + PLACES, "no column is called 'latitude' in 'id, n, e'"),
         (read_locations, "lat,lon\n1,2\n", "no column is called 'sensor'"),
         (read_locations, "0,007,10.5,20.5\n", "only these columns"),
         (read_locations, "id,lat,lon,LAT\na,1,2,3\n", "two columns are called 'lat'"),

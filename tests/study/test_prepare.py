@@ -49,7 +49,7 @@ def test_a_period_and_a_step_give_means_of_what_was_measured(tmp_path):
         ({"period": ["2024-01-01", "2024-13-01"]}, "not both times that exist"),
         ({"step": "1min"}, "shorter than the step"),
         ({"sensors": ["A1-00"]}, "2 to 5,000 sensors, not 1"),
-        ({"readings": NETWORK.readings * 1e30}, "set `missing`"),
+        ({"readings": NETWORK.readings * 1e30}, "set the option missing"),
     ],
 )
 def test_files_that_do_not_fit_together_are_named(tmp_path, change, message):

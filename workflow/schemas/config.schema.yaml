@@ -61,6 +61,8 @@ $defs:
   # Names become folders, targets and shell words.
   name: { type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,63}$" }
   time: { type: string, pattern: "^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?$" }
+  column: { type: [string, integer] }
+  conditions: { type: [string, array], items: { type: string } }
   count: { type: integer, minimum: 1 }
   list: { type: array, minItems: 1, uniqueItems: true }
   training:
@@ -89,10 +91,23 @@ $defs:
       kind: { enum: [full, excerpt, simulated] }
       paper_column: { enum: [pems-bay, metr-la, null] }
       unit: { type: string, minLength: 1, maxLength: 20 }
-      readings: { $ref: "#/$defs/file" }
+      readings:
+        if: { type: array }
+        then: { $ref: "#/$defs/list", items: { $ref: "#/$defs/file", type: [string, object] } }
+        else: { $ref: "#/$defs/file" }
       locations: { $ref: "#/$defs/file" }
       distances: { $ref: "#/$defs/file" }
-      missing: { type: [number, "null"] }
+      missing: { type: [number, array, "null"], items: { type: [number, string] } }
+      time: { type: [string, integer, array], items: { $ref: "#/$defs/column" } }
+      id: { $ref: "#/$defs/column" }
+      value: { $ref: "#/$defs/column" }
+      sensor_id: { $ref: "#/$defs/column" }
+      valid: { $ref: "#/$defs/conditions" }
+      where: { $ref: "#/$defs/conditions" }
+      duplicates: { enum: [first, last, mean] }
+      timezone: { type: string }
+      encoding: { type: string }
+      sheet: { type: string }
       dayfirst: { type: boolean }
       decimal: { enum: [".", ","] }
       sensors: { $ref: "#/$defs/list", items: { type: [string, integer] } }
@@ -125,5 +140,5 @@ $defs:
     then:
       required: [readings, locations, missing]
       properties:
-        readings: { type: [string, object] }
+        readings: { type: [string, object, array] }
         locations: { type: [string, object] }

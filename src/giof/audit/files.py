@@ -7,7 +7,7 @@ from giof.audit.findings import FAILED, UNCHECKED, Finding, Subject, outcome
 from giof.study import records
 from giof.study.job import Job
 from giof.study.pointers import folder_md5, md5, read_pointer
-from giof.study.run_jobs import named_source
+from giof.study.run_jobs import named_source, readings_files
 
 #: The sources whose readings `data.dvc` points at.
 _PUBLISHED = "pems-bay", "metr-la"
@@ -33,7 +33,8 @@ def check_pointers(subject: Subject) -> Iterator[Finding]:
 
 
 def check_published_data(subject: Subject) -> Iterator[Finding]:
-    files = [named_source("readings", subject.plan.config["sources"][name]["readings"]) for name in _PUBLISHED]
+    sources = subject.plan.config["sources"]
+    files = [named_source(*file) for name in _PUBLISHED for file in readings_files(sources[name]).items()]
     if not Path("data.dvc").exists() or not all(file.checksum for file in files):
         yield Finding(UNCHECKED, "data.dvc: it is absent, or the config does not name the published files")
         return

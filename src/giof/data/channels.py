@@ -30,7 +30,7 @@ def road_edges(located: pd.Index, distances: pd.DataFrame) -> pd.DataFrame:
 
 def build_geometry(ids: pd.Index, locations: pd.DataFrame, distances: pd.DataFrame | None) -> Geometry:
     """The geometry of the sensors `ids`, in that order."""
-    sensors = _projected(locations.loc[ids])
+    sensors = projected(locations.loc[ids])
     positions = sensors.to_numpy()
     if distances is None:
         links = _straight_links(positions)
@@ -43,8 +43,10 @@ def build_geometry(ids: pd.Index, locations: pd.DataFrame, distances: pd.DataFra
     return Geometry(sensors, edges.assign(road=rows.groupby(["source", "target"])["road"].min()).reset_index())
 
 
-def _projected(locations: pd.DataFrame) -> pd.DataFrame:
-    """An equirectangular map around the sensors, which is accurate over a region."""
+def projected(locations: pd.DataFrame) -> pd.DataFrame:
+    """`x` and `y` as they are, or an equirectangular map around the sensors, which is accurate over a region."""
+    if "x" in locations:
+        return locations[["x", "y"]]
     north, east = np.radians(locations["latitude"]), np.radians(locations["longitude"])
     east = (east - east.iloc[0] + np.pi) % (2 * np.pi) - np.pi
     return pd.DataFrame({"x": east * np.cos(north.mean()), "y": north - north.iloc[0]}) * _EARTH_RADIUS_KM
@@ -74,7 +76,7 @@ def _straight_links(positions: NDArray[np.float64]) -> list[pd.DataFrame]:
     band = near.groupby("target").cumcount() * 4 // NEAREST_WITHOUT_ROADS
     sector = np.round(np.arctan2(offset[:, 1], offset[:, 0]) / (np.pi / 2)).astype(int) % 4
     # With equal weights in both halves, the bands and the sectors would add up to the same channel.
-    decay = 1 / (1 + length / (length.mean() or 1))
+    decay = 1 / (1 + length / (length.mean() if length.any() else 1))
     return [near.assign(channel=band, weight=1.0), near.assign(channel=4 + sector, weight=decay)]
 
 

@@ -11,7 +11,7 @@ CHANNELS = [f"channel_{number}" for number in range(8)]
 
 @dataclass(frozen=True)
 class Geometry:
-    """`sensors` has the ids as its index, and `x` (east) and `y` (north) in km.
+    """`sensors` has the ids as its index, and `x` (east) and `y` (north), in km or in the user's own unit.
 
     `edges` has one row for each distinct pair, sorted: `source` and `target` are positions in `sensors`, the
     target takes from the source, and `road` is the length of the road edge between them, if there is one.

@@ -42,7 +42,7 @@ class Masks:
         """For training and validation: each window has its own pattern, level and length of gap."""
         patterns = rng.integers(len(PATTERNS), size=windows)
         shares, lengths = rng.uniform(*TRAINING_LEVELS, windows), rng.integers(1, self.steps + 1, windows)
-        hidden = np.empty((windows, len(self.ranks), self.steps), bool)
+        hidden = np.empty((windows, self.ranks.shape[1], self.steps), bool)
         for number, pattern in enumerate(PATTERNS):
             chosen = patterns == number
             hidden[chosen] = self._draw(rng, pattern, shares[chosen], lengths[chosen])
@@ -50,20 +50,20 @@ class Masks:
 
     def _blocks(self, rng: np.random.Generator, share: float, windows: int) -> Mask:
         """`share` of the cells, and failures that run on across consecutive windows."""
-        sensors, period = len(self.ranks), windows * self.steps
+        sensors, period = self.ranks.shape[1], windows * self.steps
         hidden = rng.random((sensors, period), np.float32) < share
         for sensor, start in np.argwhere(rng.random((sensors, period), np.float32) < FAILURE_CHANCE):
             hidden[sensor, start : start + rng.integers(*FAILURE_STEPS, endpoint=True)] = True
         return hidden.reshape(sensors, windows, self.steps).transpose(1, 0, 2).copy()
 
     def _draw(self, rng: np.random.Generator, pattern: str, shares: NDArray[Any], lengths: NDArray[Any]) -> Mask:
-        windows, sensors = len(shares), len(self.ranks)
+        windows, sensors = len(shares), self.ranks.shape[1]
         if pattern == "point":
             return rng.random((windows, sensors, self.steps), np.float32) < shares[:, None, None]
         if pattern == "sensor":
             places = rng.permuted(np.tile(np.arange(sensors), (windows, 1)), axis=1)
         else:
-            places = self.ranks[rng.integers(sensors, size=windows)]
+            places = self.ranks[rng.integers(len(self.ranks), size=windows)]
         silent = places < np.clip(np.round(shares * sensors), 1, sensors - 1)[:, None]
         choices = np.zeros((windows, 2, self.steps), bool)  # The row of a sensor that reports, and of a silent one.
         choices[:, 1] = True

@@ -3,26 +3,24 @@
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from giof.data.table import Table, is_text, reading
-from giof.data.times import holds_times
+from giof.data.frames import plain
+from giof.data.table import Table, reading, refuse_size
 
 
-def read_parquet(path: Path) -> Table:
-    """Every column, except the row numbers that pandas saves with a filtered or shuffled frame."""
-    with reading(path, "Parquet", pa.ArrowException), pq.ParquetFile(path) as file:
+def read_parquet(path: Path, content: pa.Buffer) -> Table:
+    """An index that pandas saved comes first, as it does in a frame."""
+    with reading(path, "Parquet", pa.ArrowException), pq.ParquetFile(pa.BufferReader(content)) as file:
+        refuse_size(path, file.metadata.num_rows, file.metadata.num_columns)
         stored = file.read()
-    kept = [
-        (name.strip(), cells)
-        for name, cells in zip(stored.column_names, map(_plain, stored.columns), strict=True)
-        if not name.startswith("__index_level_") or holds_times(cells)
-    ]
-    return Table(path, [name for name, _ in kept], [cells for _, cells in kept])
-
-
-def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
-    return pc.utf8_trim_whitespace(cells) if is_text(cells) else cells
+    index, names = (stored.schema.pandas_metadata or {}).get("index_columns", []), stored.column_names
+    order = sorted(range(len(names)), key=lambda column: names[column] not in index)
+    labels = [None if names[column].startswith("__index_level_") else names[column] for column in order]
+    return Table(
+        path,
+        [(label or "").strip() for label in labels],
+        [plain(stored.column(column)) for column in order],
+        labels=labels,
+        levels=sum(name in index for name in names),
+    )

@@ -1,109 +1,117 @@
-"""Read a wide table of readings, one row per time and one column per sensor, from CSV, Parquet or HDF5."""
+"""Read tables of readings, wide or long, from one file or many, into one row per time and one column per sensor."""
 
-from collections import Counter
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from giof.data.grid import Grid, find_grid
-from giof.data.hdf import read_hdf
-from giof.data.numbers import read_numbers
-from giof.data.parquet import read_parquet
-from giof.data.table import Table
-from giof.data.text import extent, read_text
-from giof.data.times import EXAMPLE, holds_times, looks_like_time, read_times
+from giof.data.files import Source
+from giof.data.grid import find_grid
+from giof.data.options import DUPLICATES, Options, duration, listed
+from giof.data.parts import Part, read_part
+from giof.data.timeline import Timeline, lay_out
 from giof.errors import GiofError
 
-_BINARY_READERS = {
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-    ".h5": read_hdf,
-    ".hdf": read_hdf,
-    ".hdf5": read_hdf,
-}
-_NO_TIMES = f"no column holds timestamps; give each row one, like {EXAMPLE}, and each sensor a column"
+#: Readings are squared and added up in float32, which ends at 3e38.
+MAX_READING = 1e15
 
 
-def read_readings(
-    path: Path, *, missing: float | None = None, dayfirst: bool | None = None, decimal: str | None = None
-) -> pd.DataFrame:
-    """Read a file into a frame with a regular, zone-less "timestamp" index and a float64 column per sensor.
+@dataclass(frozen=True)
+class Readings:
+    #: `(sensors, times)`, float64, NaN where missing.
+    values: np.ndarray
+    #: In the order in which they first appear.
+    ids: pd.Index
+    timeline: Timeline
+    #: What each file looked like, without its numbers.
+    parts: list[Part]
+
+
+def read_readings(path: Source | Sequence[Source], **options: Any) -> pd.DataFrame:
+    """Read into a frame with a regular, zone-less "timestamp" index and a float64 column per sensor.
 
     Sensor ids are text, as written. NaN marks empty cells, words such as NA, the value `missing`, and steps
-    that the file lacks. `dayfirst` and `decimal` ("." or ",") settle what the file leaves ambiguous.
+    that the files lack. An hour that the clocks repeat is the mean of its two passes. `options` are those of `Options`.
     """
-    table = _read_table(Path(path))
-    time_column = _find_time_column(table)
-    columns = [column for column in range(len(table.names)) if column != time_column]
-    ids = _sensor_ids(table, columns)
-    grid = find_grid(table, time_column, read_times(table, time_column, dayfirst), len(ids))
-    values = np.full((len(ids), len(grid.index)), np.nan)
-    for series, column, numbers in zip(values, columns, read_numbers(table, columns, decimal), strict=True):
-        numbers = _without(missing, numbers, table.columns[column].type)
-        series[grid.slots] = numbers
-        _refuse_conflicts(table, column, grid, numbers, kept=series[grid.slots])
-    return pd.DataFrame(values.T, index=grid.index, columns=ids, copy=False)
+    readings = load_readings(path, Options(**options))
+    timeline = readings.timeline
+    frame = pd.DataFrame(readings.values.T, timeline.wall, readings.ids, copy=False)
+    frame = frame.groupby(level=0).mean() if timeline.second.any() else frame
+    return frame.set_axis(pd.DatetimeIndex(frame.index, freq=timeline.step))
 
 
-def _read_table(path: Path) -> Table:
-    reader = _BINARY_READERS.get(path.suffix.lower())
-    return reader(path) if reader else read_text(path, _find_header)
+def load_readings(sources: Source | Sequence[Source], options: Options) -> Readings:
+    given = [sources] if isinstance(sources, pd.DataFrame | pd.Series | np.ndarray) else listed(sources)
+    parts = [part for source in given if (part := read_part(source, options))]
+    if not parts:
+        raise GiofError(f"the readings have no rows{' that meet the option where' if options.where else ''}")
+    for part in parts:
+        if (part.sensors is None, len(part.columns.time)) != (parts[0].sensors is None, len(parts[0].columns.time)):
+            raise GiofError(f"{part.table.path}: its layout is not that of {parts[0].table.path}; check the files")
+    ids = parts[0].ids.append([part.ids for part in parts[1:]]).unique()
+    grid = find_grid([part.stamps for part in parts], len(ids), duration("step", options.step))
+    timeline = lay_out(parts, grid, options.timezone)
+    readings = Readings(np.full((len(ids), len(timeline.wall)), np.nan), ids, timeline, parts)
+    _gather(readings, "mean" if options.step else options.duplicates)
+    return replace(readings, parts=[replace(part, numbers=[]) for part in parts])
 
 
-def _find_header(path: Path, head: list[list[str]]) -> tuple[list[str], int]:
-    """The header is the widest row above the first timestamp; what precedes it is a title."""
-    stamps = [(r, c) for r, row in enumerate(head) for c, field in enumerate(row) if looks_like_time(field)]
-    if not stamps:
-        raise GiofError(f"{path}: {_NO_TIMES}")
-    votes = Counter(column for _, column in stamps)
-    most = max(votes.values())
-    dated = [row for row, column in stamps if votes[column] == most]
-    first = next((row for row in dated if extent(head[row]) > 1), dated[0])  # a lone date may be a title
-    if first == 0:
-        raise GiofError(f"{path}: the first row holds a timestamp; put a row of sensor ids above the readings")
-    header = max(range(first), key=lambda row: extent(head[row]))
-    return head[header], header + 1
+def refuse_huge(values: np.ndarray) -> None:
+    if max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) > MAX_READING:
+        raise GiofError(f"a reading is beyond {MAX_READING:.0e}; if it means 'no reading', set the option missing")
 
 
-def _find_time_column(table: Table) -> int:
-    for column, cells in enumerate(table.columns):
-        if holds_times(cells):
-            return column
-    raise GiofError(f"{table.path}: {_NO_TIMES}")
+def _columns(readings: Readings) -> Iterator[tuple[Part, int, np.ndarray, np.ndarray]]:
+    """Each column of values of each file: its position, the flat places of its cells in `values`, and its numbers."""
+    for part, slots in zip(readings.parts, readings.timeline.slots, strict=True):
+        starts = readings.ids.get_indexer(part.ids) * readings.values.shape[1]
+        for k, (column, numbers) in enumerate(zip(part.columns.values, part.numbers, strict=True)):
+            yield part, column, starts[k if part.sensors is None else part.sensors] + slots, numbers
 
 
-def _sensor_ids(table: Table, columns: list[int]) -> pd.Index:
-    if not columns:
-        raise GiofError(f"{table.path}: there are only timestamps; give each sensor a column")
-    seen: set[str] = set()
-    for column in columns:
-        name = table.names[column]
-        if not name:
-            raise GiofError(f"{table.path}, column {column + 1}: it has no sensor id; name it, or remove it")
-        if name in seen:
-            raise GiofError(f"{table.path}, column {column + 1}: the id {name!r} appears twice; rename or remove one")
-        seen.add(name)
-    return pd.Index([table.names[column] for column in columns], dtype=str)
+def _gather(readings: Readings, rule: str | None) -> None:
+    """Fills `values`. Cells with one time and sensor are joined by `rule`, or else must agree."""
+    flat = readings.values.reshape(-1)
+    counts = np.zeros(len(flat) * (rule == "mean"), np.float32)
+    for _, _, cells, numbers in _columns(readings):
+        if rule:
+            measured = ~np.isnan(numbers) & (np.isnan(flat[cells]) if rule == "first" else True)
+            cells, numbers = (own[measured][:: -1 if rule == "first" else 1] for own in (cells, numbers))
+        if rule == "mean":
+            flat[cells] = np.nan_to_num(flat[cells])
+            np.add.at(flat, cells, numbers)
+            np.add.at(counts, cells, np.float32(1))
+        else:
+            flat[cells] = numbers  # Of repeated places, the last stays.
+    if rule == "mean":
+        flat /= np.maximum(counts, 1, out=counts)
+    elif not rule and (
+        readings.parts[0].sensors is not None or np.bincount(np.hstack(readings.timeline.slots)).max() > 1
+    ):
+        for part, column, cells, numbers in _columns(readings):
+            if (differs := _differ(numbers, flat[cells])).any():
+                raise _conflict(readings, part, column, int(differs.argmax()), cells, numbers)
 
 
-def _without(missing: float | None, numbers: np.ndarray, stored_as: pa.DataType) -> np.ndarray:
-    if missing is None:
-        return numbers
-    marker = np.float32(missing) if stored_as == pa.float32() else missing  # -99.9 is rounded there too
-    return np.where(numbers == marker, np.nan, numbers)
+def _differ(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    return (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
 
 
-def _refuse_conflicts(table: Table, column: int, grid: Grid, numbers: np.ndarray, kept: np.ndarray) -> None:
-    """Rows with the same time share a slot, so they agree only if each finds its own value there."""
-    differs = (numbers != kept) & ~(np.isnan(numbers) & np.isnan(kept))
-    if differs.any():
-        row = int(differs.argmax())
-        other = int(((grid.slots == grid.slots[row]) & ~differs).argmax())
-        raise table.fault(
-            row,
-            column,
-            f"conflicts with {table.place(other)}, which is also at {grid.index[grid.slots[row]]}; "
-            "keep one of the rows or, if the clocks went back then, write the times in a fixed offset",
-        )
+def _conflict(
+    readings: Readings, part: Part, column: int, row: int, cells: np.ndarray, numbers: np.ndarray
+) -> GiofError:
+    rivals = (
+        (other, (own == cells[row]) & _differ(found, numbers[row])) for other, _, own, found in _columns(readings)
+    )
+    other, rows = next(rival for rival in rivals if rival[1].any())
+    sensor, slot = divmod(int(cells[row]), readings.values.shape[1])
+    table, value = part.table, "" if np.isnan(numbers[row]) else f"{numbers[row]:.15g}"
+    place = ("" if other is part else f"{other.table.path}, ") + other.table.place(int(rows.argmax()))
+    hint = "; for a long table, set the option id" if part.sensors is None and len(part.ids) < 30 else ""
+    return GiofError(
+        f"{table.path}, {table.place(row)}, column {table.title(column)}: {value!r} conflicts with {place}, which is "
+        f"also {readings.ids[sensor]!r} at {readings.timeline.wall[slot]}; set the option duplicates to "
+        f"{', '.join(DUPLICATES)} or, if the clocks went back then, the option timezone{hint}"
+    )

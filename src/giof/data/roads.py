@@ -7,15 +7,16 @@ from scipy.sparse import csgraph, csr_array
 from giof.data.geometry import Geometry
 
 
-def closeness_ranks(geometry: Geometry) -> NDArray[np.int32]:
-    """`[c, j]` is the place of sensor `j` in the order outward from sensor `c`, which has place 0.
+def closeness_ranks(geometry: Geometry, stride: int = 1) -> NDArray[np.int32]:
+    """`[c, j]` is the place of sensor `j` in the order outward from sensor `c * stride`, which has place 0.
 
     The order is by the shortest path along roads, then by straight line for those that no road reaches.
     """
-    by_road = csgraph.dijkstra(_graph(geometry), directed=False)
-    np.fill_diagonal(by_road, -1)
+    centres = np.arange(0, geometry.size, stride)
+    by_road = csgraph.dijkstra(_graph(geometry), directed=False, indices=centres)
+    by_road[np.arange(len(centres)), centres] = -1
     x, y = geometry.positions.T
-    by_line = np.hypot(x - x[:, None], y - y[:, None])
+    by_line = np.hypot(x - x[centres, None], y - y[centres, None])
     return np.lexsort((by_line, by_road)).argsort(axis=1).astype(np.int32)
 
 

@@ -1,26 +1,31 @@
 """Read where the sensors are, and the road distances between them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from giof.data.files import Source, read_table
+from giof.data.ids import ID_NAMES, as_ids
 from giof.data.numbers import read_numbers
-from giof.data.table import Table
-from giof.data.text import extent, read_text
+from giof.data.options import Column, Options
+from giof.data.table import Table, as_text, key
+from giof.data.text import extent
 from giof.errors import GiofError
 
 # Each column, in the order of a file without a header, and its accepted names, the preferred ones first.
 Layout = Mapping[str, tuple[str, ...]]
-LOCATION_COLUMNS: Layout = {
-    "sensor": ("sensor_id", "sensor", "station_id", "detector_id", "site_id", "id", "station", "detector"),
-    "latitude": ("latitude", "lat"),
-    "longitude": ("longitude", "lon", "lng", "long"),
+DEGREES: Layout = {
+    "latitude": ("latitude", "lat", "latitud"),
+    "longitude": ("longitude", "lon", "lng", "long", "longitud"),
 }
+PLANE: Layout = {"x": ("x", "easting", "utm_x"), "y": ("y", "northing", "utm_y")}
 DISTANCE_COLUMNS: Layout = {
     "from": ("from", "from_id", "from_sensor", "source", "src", "origin"),
     "to": ("to", "to_id", "to_sensor", "target", "dst", "destination"),
@@ -28,63 +33,84 @@ DISTANCE_COLUMNS: Layout = {
 }
 
 
-def read_locations(path: Path, *, decimal: str | None = None) -> pd.DataFrame:
-    """Read "latitude" and "longitude" in degrees, indexed by "sensor" (text ids, in the file's order)."""
-    table = _read_columns(Path(path), LOCATION_COLUMNS)
-    frame = _to_frame(table, LOCATION_COLUMNS, ids=1, decimal=decimal)
-    for column, name, limit in [(1, "latitude", 90), (2, "longitude", 180)]:
+def read_locations(path: Source, *, only: Collection[str] | None = None, **given: Any) -> pd.DataFrame:
+    """Read "latitude" and "longitude" in degrees, or "x" and "y", indexed by "sensor" (text, in the file's order).
+
+    Rows with neither coordinate are left out, and so are those of other sensors than `only`.
+    """
+    options = Options(**given)
+    names = (*(name for name in (options.sensor_id, options.id) if isinstance(name, str)), *ID_NAMES)
+    layouts = [{"sensor": names, **axes} for axes in (DEGREES, PLANE)]
+    table, layout = _read_columns(path, "sensors", layouts, options, options.sensor_id)
+    if only is not None:
+        table = table.take(np.flatnonzero(_ids(table.columns[0]).isin(only)))
+    frame = _to_frame(table, layout, ids=1, decimal=options.decimal)
+    located = np.flatnonzero(frame.iloc[:, 1:].notna().any(axis=1))
+    table, frame = table.take(located), frame.iloc[located].reset_index(drop=True)
+    for column, name, limit in [(1, "latitude", 90), (2, "longitude", 180)] if "latitude" in layout else []:
         table.refuse(
             frame[name].abs().to_numpy() > limit,
             column,
             f"is not a {name} from -{limit} to {limit}; use degrees, and check the order of the columns",
         )
-    return _without_repeats(table, frame, ["sensor"]).set_index("sensor")
+    return _checked(table, frame, ["sensor"]).set_index("sensor")
 
 
-def read_distances(path: Path, *, decimal: str | None = None) -> pd.DataFrame:
+def read_distances(path: Source, **given: Any) -> pd.DataFrame:
     """Read directed pairs: "from" and "to" as text ids, and a "cost" of 0 or more. Self-pairs are kept."""
-    table = _read_columns(Path(path), DISTANCE_COLUMNS)
-    frame = _to_frame(table, DISTANCE_COLUMNS, ids=2, decimal=decimal)
+    options = Options(**given)
+    table, layout = _read_columns(path, "distances", [DISTANCE_COLUMNS], options)
+    frame = _to_frame(table, layout, ids=2, decimal=options.decimal)
     table.refuse(frame["cost"].to_numpy() < 0, 2, "is a negative distance; correct it, or remove the row")
-    return _without_repeats(table, frame, ["from", "to"])
+    return _checked(table, frame, ["from", "to"])
 
 
-def _read_columns(path: Path, layout: Layout) -> Table:
-    """The file's columns that the layout asks for, in the layout's order."""
-    table = read_text(path, partial(_find_header, layout))
-    found = _match(layout, table.names)
+def _read_columns(
+    source: Source, what: str, layouts: Sequence[Layout], options: Options, sensor: Column | None = None
+) -> tuple[Table, Layout]:
+    """The first of the layouts that fits best, and its columns in its order."""
+
+    def find(table: Table) -> tuple[Layout, dict[str, int]]:
+        layout = max(layouts, key=lambda layout: len(_match(layout, table.names)))
+        found = _match(layout, table.names)
+        if sensor is not None:
+            found["sensor"] = table.find(sensor, "sensor_id")
+        elif "sensor" in layout and table.levels == 1:
+            found.setdefault("sensor", 0)
+        if absent := [name for name in layout if name not in found]:
+            fix = "set the option sensor_id" if absent == ["sensor"] else f"name the columns {', '.join(layout)}"
+            raise GiofError(
+                f"{table.path}: no column is called {absent[0]!r} in {', '.join(table.names)[:80]!r}; {fix}"
+            )
+        return layout, {name: found[name] for name in layout}
+
+    options = replace(options, sheet=None)
+    table = read_table(source, what, options, partial(_find_header, layouts), lambda head: find(head)[1].values())
+    layout, found = find(table)
     for name, column in found.items():
-        if [_key(other) for other in table.names].count(_key(table.names[column])) > 1:
-            raise GiofError(f"{path}: two columns are called {table.names[column]!r}; keep one for {name}")
-    return replace(
-        table,
-        names=[table.names[column] for column in found.values()],
-        columns=[table.columns[column] for column in found.values()],
-    )
-
-
-def _key(name: str) -> str:
-    """A column's name without its letter case, its punctuation and a unit in brackets."""
-    return re.sub(r"[(\[].*[)\]]|[\W_]", "", name.casefold())
+        if table.names[column] and [key(other) for other in table.names].count(key(table.names[column])) > 1:
+            raise GiofError(f"{table.path}: two columns are called {table.names[column]!r}; keep one for {name}")
+    names, columns = ([own[column] for column in found.values()] for own in (table.names, table.columns))
+    return replace(table, names=names, columns=columns), layout
 
 
 def _match(layout: Layout, header: list[str]) -> dict[str, int]:
-    keys = [_key(name) for name in header]
-    found = {name: [keys.index(key) for key in map(_key, names) if key in keys] for name, names in layout.items()}
+    keys = [key(name) for name in header]
+    found = {name: [keys.index(own) for own in map(key, names) if own in keys] for name, names in layout.items()}
     return {name: columns[0] for name, columns in found.items() if columns}
 
 
-def _find_header(layout: Layout, path: Path, head: list[list[str]]) -> tuple[list[str], int]:
-    best = max(range(len(head)), key=lambda row: len(_match(layout, head[row])))
-    found = _match(layout, head[best])
-    if len(found) == len(layout):
+def _find_header(layouts: Sequence[Layout], path: Path, head: list[list[str]]) -> tuple[list[str], int]:
+    matches = [max(len(_match(layout, fields)) for layout in layouts) for fields in head]
+    best, layout = int(np.argmax(matches)), layouts[0]
+    if matches[best] >= 2:
         return head[best], best + 1
     start = next((row for row, fields in enumerate(head) if not _is_title(fields)), 0)
-    if len(found) < 2 and extent(head[start]) <= len(layout) and _has_number(head[start]):
+    if extent(head[start]) <= len(layout) and _has_number(head[start]):
         return list(layout), start
-    absent = next(name for name in layout if name not in found)
+    absent = next(name for name in layout if name not in _match(layout, head[best]))
     raise GiofError(
-        f"{path}: no column is called {absent!r} in {', '.join(head[best if found else start])[:80]!r}; "
+        f"{path}: no column is called {absent!r} in {', '.join(head[best if matches[best] else start])[:80]!r}; "
         f"give the file a header with {', '.join(layout)}, or only these columns in this order"
     )
 
@@ -97,16 +123,22 @@ def _is_title(fields: list[str]) -> bool:
     return extent(fields) <= 2 and not _has_number(fields)
 
 
+def _ids(cells: pa.ChunkedArray) -> pd.Index:
+    codes, distinct = as_text(cells).to_pandas().factorize()
+    return as_ids(distinct)[codes]
+
+
 def _to_frame(table: Table, layout: Layout, *, ids: int, decimal: str | None) -> pd.DataFrame:
-    """The first `ids` columns as text and the others as numbers. Every cell needs a value."""
-    texts = [cells.to_pandas() for cells in table.columns[:ids]]
-    numbers = list(read_numbers(table, range(ids, len(layout)), decimal))
-    for column, absent in enumerate([*((text == "").to_numpy() for text in texts), *map(np.isnan, numbers)]):
-        table.refuse(absent, column, "leaves out a needed value; fill it in, or remove the row")
-    return pd.DataFrame(dict(zip(layout, [*texts, *numbers], strict=True)))
+    """The first `ids` columns as text and the others as numbers."""
+    columns = [*map(_ids, table.columns[:ids]), *read_numbers(table, range(ids, len(layout)), decimal)]
+    return pd.DataFrame(dict(zip(layout, columns, strict=True)))
 
 
-def _without_repeats(table: Table, frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def _checked(table: Table, frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Every cell needs a value, and rows with the same `keys` must agree."""
+    for column, (name, cells) in enumerate(frame.items()):
+        absent = cells == "" if name in keys else cells.isna()
+        table.refuse(absent.to_numpy(), column, "leaves out a needed value; fill it in, or remove the row")
     distinct = frame.drop_duplicates()
     conflicts = distinct.index[distinct.duplicated(keys)]
     if len(conflicts):

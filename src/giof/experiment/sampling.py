@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from giof.data.masks import generator
+from giof.data.masks import Masks, generator
 from giof.experiment.task import Task
-from giof.experiment.windows import Batch
+from giof.experiment.windows import Batch, Period
 
 #: The weight that every window has on top of its own, as a share of the mean. So none is left out.
 FLOOR = 0.1
@@ -17,12 +17,16 @@ _MOST_SENSORS = 64
 
 
 def batches(task: Task, size: int, seed: int) -> Iterator[Batch]:
-    """Random training windows with random masks, without end."""
-    rng, chances = generator(task.name, "training", seed), start_chances(task.history, task.train.starts, task.steps)
+    return draws(task.history, task.train, task.masks, size, generator(task.name, "training", seed))
+
+
+def draws(history: pd.DataFrame, period: Period, masks: Masks, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+    """Random windows of `period`, which holds `history`, with random masks, without end."""
+    chances = start_chances(history, period.starts, period.steps)
     while True:
-        starts = rng.choice(task.train.starts, (_BATCHES_PER_DRAW, size), p=chances)
-        hidden = task.masks.mixed(rng, starts.size)
-        yield from map(task.train.batch, starts, np.split(hidden, _BATCHES_PER_DRAW))
+        starts = rng.choice(period.starts, (_BATCHES_PER_DRAW, size), p=chances)
+        hidden = masks.mixed(rng, starts.size)
+        yield from map(period.batch, starts, np.split(hidden, _BATCHES_PER_DRAW))
 
 
 def start_chances(history: pd.DataFrame, starts: NDArray[np.int64], steps: int) -> NDArray[np.float64]:

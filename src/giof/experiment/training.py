@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from giof.data.masks import generator
 from giof.errors import GiofError, RateError
@@ -83,6 +83,13 @@ def validator(task: Task) -> Validator:
     return validate
 
 
+def updates(model: nn.Module, stream: Iterator[Batch], training: Training, unit: float) -> Iterator[Tensor]:
+    """Makes one update of the schedule for each loss that it yields."""
+    optimizer = Optimizer(model, training.weight_decay, unit)
+    for update in range(1, training.updates + 1):
+        yield optimizer.update(next(stream), training.learning_rate * _schedule(update, training))
+
+
 def _stretches(
     model: nn.Module, stream: Iterator[Batch], validate: Validator, training: Training, unit: float
 ) -> Iterator[tuple[int, float | None, float]]:
@@ -90,14 +97,12 @@ def _stretches(
 
     Between two validations, nothing is read from the device.
     """
-    optimizer = Optimizer(model, training.weight_decay, unit)
-    for updates in np.array_split(np.arange(1, training.updates + 1), min(training.validations, training.updates)):
+    losses = updates(model, stream, training, unit)
+    for stretch in np.array_split(np.arange(1, training.updates + 1), min(training.validations, training.updates)):
         model.train()
-        losses = []
+        update = int(stretch[-1])
         try:
-            for update in updates.tolist():
-                losses.append(optimizer.update(next(stream), training.learning_rate * _schedule(update, training)))
-            loss = _finite(torch.stack(losses).mean().item(), "the loss")
+            loss = _finite(torch.stack([next(losses) for _ in stretch]).mean().item(), "the loss")
             mae = _finite(validate(model), "the validation error")
         except (RateError, FloatingPointError) as error:
             raise GiofError(f"training diverged by update {update}: {error}; try a lower `learning_rate`") from None

@@ -41,7 +41,8 @@ class Period:
         time = time.append(pd.date_range(time[-1] + step, periods=steps - 1, freq=step))
         self.days = time.normalize()
         # Time is the last dimension, so that a window is copied in runs.
-        values = torch.tensor(readings.reindex(time).to_numpy(np.float32).T, device=device).contiguous()
+        padded = np.pad(readings.to_numpy(np.float32).T, ((0, 0), (0, steps - 1)), constant_values=np.nan)
+        values = torch.from_numpy(padded).to(device).contiguous()
         parts = values.nan_to_num(0), ~values.isnan(), *(torch.tensor(part, device=device) for part in clock(time))
         self._parts = [part.unfold(-1, steps, 1).movedim(-2, 0) for part in parts]
 

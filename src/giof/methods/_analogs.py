@@ -23,6 +23,8 @@ class Analogs(nn.Module):
     levels: Tensor
     #: `(2, days)`: the fold of each, and whether it is at a weekend.
     labels: Tensor
+    #: What is added to the distance of a day of the other kind.
+    other_kind: Tensor
     weights: Tensor
 
     def __init__(self, calendar: Calendar, levels: Floats, peers: Peers) -> None:
@@ -31,8 +33,13 @@ class Analogs(nn.Module):
         folds, weekend = calendar.folds[-RECENT_DAYS:], calendar.weekend[-RECENT_DAYS:]
         self.register_buffer("levels", torch.tensor(levels[..., -RECENT_DAYS:]).transpose(0, 1).contiguous())
         self.register_buffer("labels", torch.tensor(np.stack([folds, weekend])))
+        self.register_buffer("other_kind", torch.tensor(1e3 * calendar.weekends_apart))
+        self.link(peers)
+
+    def link(self, peers: Peers) -> None:
+        """Sets what follows from the buffers and from `peers`, and so is no part of a `state_dict`."""
+        folds = self.labels[0].numpy()
         self.chosen = int(np.clip(len(folds) - np.bincount(folds).max(), 1, CHOSEN))
-        self.other_kind = 1e3 * calendar.weekends_apart
         members, correlations = peers.members[-1, :, :COMPARED], peers.correlations[-1, :, 0, 1:COMPARED]
         others = members[:, 1:]
         self.pattern = Pattern(torch.stack([others, members[:, :1].expand_as(others)]).flatten(1), len(members))

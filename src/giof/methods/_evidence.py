@@ -55,6 +55,13 @@ class Evidence(nn.Module):
         self.register_buffer("centre", torch.tensor(centre[:, 0]))
         self.register_buffer("spread", torch.tensor(setup.spread, dtype=torch.float32))
 
+    @classmethod
+    def of(cls, setup: Setup) -> "Evidence":
+        """Fitted once for each setup."""
+        evidence = setup.shared.get("evidence")
+        setup.shared["evidence"] = evidence = evidence if isinstance(evidence, cls) else cls(setup)
+        return evidence
+
     @torch.no_grad()
     def forward(self, windows: Windows) -> Findings:
         tables = torch.cat([self.usual(windows), self.weekly(windows)])

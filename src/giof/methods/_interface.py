@@ -1,10 +1,10 @@
 """What a method is given. Neither part holds a hidden value, or a day outside its split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from giof.data.geometry import Geometry
 
@@ -20,6 +20,8 @@ class Setup:
     spread: float
     steps: int
     seed: int
+    #: Fitted parts that the methods built from this setup have in common, by name.
+    shared: dict[str, nn.Module] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)

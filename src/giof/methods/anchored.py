@@ -29,7 +29,7 @@ class Anchored(nn.Module):
 
     def __init__(self, setup: Setup, blocks: int, heads: int, max_scale: float) -> None:
         super().__init__()
-        self.evidence = Evidence(setup)
+        self.evidence = Evidence.of(setup)
         days = setup.history.dropna(how="all").index.normalize().nunique()
         self.register_buffer("confidence", torch.tensor(days / (days + SHRINKAGE)))
         self.embedding = nn.Parameter(0.1 * torch.randn(setup.geometry.size, EMBEDDING))

@@ -27,7 +27,7 @@ class Trees(nn.Module):
 
     def __init__(self, setup: Setup, rows: int, rounds: int, options: dict[str, Any]) -> None:
         super().__init__()
-        self.evidence = Evidence(setup)
+        self.evidence = Evidence.of(setup)
         self.booster: xgboost.Booster | None = None
         self._rows = min(rows, ROWS_PER_READING * int(setup.history.notna().to_numpy().sum()))
         self._rounds, self._options = rounds, options | {"seed": setup.seed, "nthread": torch.get_num_threads()}

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from giof.data.ids import inert
+
 
 class Bold(str):
     """A cell that is set in bold."""
@@ -43,7 +45,7 @@ def spread(mean: float, deviation: float, spec: str = ".3f") -> str:
 
 
 def to_csv(table: Table) -> str:
-    frame = table.values.assign(data=table.data).map(_inert).rename(columns=_inert)
+    frame = table.values.assign(data=table.data).map(inert).rename(columns=inert)
     return frame.to_csv(index=False, lineterminator="\n", float_format="%.6g")
 
 
@@ -85,11 +87,6 @@ def _rows(table: Table) -> list[list[str]]:
 def _is_numeric(table: Table) -> list[bool]:
     columns = table.shown.to_numpy(object).T
     return [all(re.match(r"[-+\d\[]|$", cell) for cell in column) for column in columns]
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
 def _markdown(text: str) -> str:

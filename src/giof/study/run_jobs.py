@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from giof.data.patterns import matching
 from giof.errors import GiofError
 from giof.study.config import Config
 from giof.study.job import Job, Source
@@ -13,7 +14,8 @@ from giof.study.runs import Run, conditions
 
 #: Where each kind of published file is kept. DVC tracks the readings alone.
 DOWNLOADS = {"readings": "data", "locations": "data/graphs", "distances": "data/graphs"}
-_READER_KEYS = ("simulate", "sensors", "period", "step", "missing", "dayfirst", "decimal")
+#: The other keys of a source say how it is read.
+_NOT_FOR_THE_READER = {*DOWNLOADS, "like", "label", "kind", "paper_column", "unit", "ready_cut"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def data_jobs(config: Config, files: RunFiles, dataset: str) -> list[Job]:
     local = [file.path for file in sources.values() if not file.checksum]
     wanted = {"remote": remote, "local": local}
     downloads = [Job("download", key, wanted, files.download(dataset), record=None)] if sources else []
-    reader = {name: source[name] for name in _READER_KEYS if name in source}
+    reader = {name: value for name, value in source.items() if name not in _NOT_FOR_THE_READER}
     if "sensors" in reader:
         reader["sensors"] = sorted(set(map(str, reader["sensors"])))
     stamps = tuple(job.outputs["stamp"] for job in downloads)
@@ -99,7 +101,15 @@ def _named_files(config: Config, source: Config) -> dict[str, Any]:
         return {}
     if config["excerpts"] and "ready_cut" in source:
         return {role: f"{config['excerpts']}/{path}" for role, path in source["ready_cut"].items()}
-    return {role: source[role] for role in DOWNLOADS if source.get(role)}
+    return readings_files(source) | {role: source[role] for role in ("locations", "distances") if source.get(role)}
+
+
+def readings_files(source: Config) -> dict[str, Any]:
+    """By role: `readings`, and then `readings.1` and so on. A path with `*` stands for the files that match it."""
+    files: list[Any] = []
+    for file in source["readings"] if isinstance(source["readings"], list) else [source["readings"]]:
+        files += matching(file) if isinstance(file, str) else [file]
+    return {f"readings.{number}".removesuffix(".0"): file for number, file in enumerate(files)}
 
 
 def named_source(role: str, file: str | dict[str, str]) -> Source:
@@ -110,4 +120,4 @@ def named_source(role: str, file: str | dict[str, str]) -> Source:
     name = PurePosixPath(unquote(urlsplit(file["url"]).path)).name
     if name in ("", ".."):
         raise GiofError(f"config: the address {file['url']} does not end in a file name")
-    return Source(f"{DOWNLOADS[role]}/{name}", file["checksum"].lower())
+    return Source(f"{DOWNLOADS[role.partition('.')[0]]}/{name}", file["checksum"].lower())
