@@ -1,4 +1,4 @@
-"""Geometry-induced operator families.
+"""Geometry-induced operator families, and filling the gaps in a table of sensor readings.
 
 The public names load on first use, so that commands which need no torch start quickly.
 """
@@ -7,18 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from giof.errors import GiofError
+    from giof.filling.api import fill
     from giof.operators.adapter import ResidualAdapter
     from giof.operators.family import OperatorFamily
     from giof.operators.propagation import PropagationLayer
     from giof.operators.transport import BalancedTransportLayer
 
-__all__ = ["BalancedTransportLayer", "OperatorFamily", "PropagationLayer", "ResidualAdapter"]
+__all__ = ["BalancedTransportLayer", "GiofError", "OperatorFamily", "PropagationLayer", "ResidualAdapter", "fill"]
 
 _HOMES = {
     "BalancedTransportLayer": "giof.operators.transport",
+    "GiofError": "giof.errors",
     "OperatorFamily": "giof.operators.family",
     "PropagationLayer": "giof.operators.propagation",
     "ResidualAdapter": "giof.operators.adapter",
+    "fill": "giof.filling.api",
 }
 
 

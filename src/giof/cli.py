@@ -6,8 +6,10 @@ import traceback
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import NoReturn
 
 from giof.errors import GiofError
+from giof.filling import arguments as filling
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,11 +19,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     except GiofError as error:
         print(f"giof: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see {self.prog} --help\n")
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="giof", description="An independent reproduction of the GIOF paper.")
+    parser = _Parser(prog="giof", description="Fills gaps in sensor readings, and audits a reproduction of GIOF.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    fill = commands.add_parser("fill", help="fill the gaps in a table of readings, with 90%% intervals")
+    filling.add_arguments(fill)
+    fill.set_defaults(command=_fill)
+    example = commands.add_parser("example", help="write simulated readings and locations, to try `fill` on")
+    example.add_argument("folder", type=Path, metavar="FOLDER", help="a new folder")
+    example.set_defaults(command=_example)
     audit = commands.add_parser("audit", help="verify a study's artifacts; exits with 0 only if all hold")
     audit.add_argument(
         "study",
@@ -39,6 +54,20 @@ def _parser() -> argparse.ArgumentParser:
     job.add_argument("log", type=Path, help="where its messages go")
     job.set_defaults(command=_job)
     return parser
+
+
+def _fill(arguments: argparse.Namespace) -> int:
+    from giof.filling.command import run
+
+    run(**{name: value for name, value in vars(arguments).items() if name != "command"})
+    return 0
+
+
+def _example(arguments: argparse.Namespace) -> int:
+    from giof.filling.example import write_example
+
+    print(write_example(arguments.folder))
+    return 0
 
 
 def _audit(arguments: argparse.Namespace) -> int:
