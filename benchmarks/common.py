@@ -16,6 +16,13 @@ from giof.data.sensors import read_distances, read_locations
 from giof.experiment.hardware import device_name
 
 FILES = "graph_sensor_locations_bay.csv", "distances_bay_2017.csv"
+#: The readings, locations and distances, in a folder of ready-cut excerpts.
+EXCERPTS = {
+    "BAY-94": [f"pems-bay/{name}" for name in ("speeds-5min-94.parquet", *FILES)],
+    "LA-29": [
+        f"metr-la/{name}" for name in ("speeds-5min-29.parquet", "graph_sensor_locations.csv", "distances-207.csv")
+    ],
+}
 _ENOUGH_MS = 1000
 
 

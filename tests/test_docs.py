@@ -7,7 +7,7 @@ from paths import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/layers.md", "docs/theory.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/fill.md", "docs/layers.md", "docs/theory.md"])
 def test_the_examples_run(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert blocks

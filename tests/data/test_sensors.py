@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from giof.data.network import read_network
+from giof.data.options import Options
 from giof.data.sensors import read_distances, read_locations
 from giof.errors import GiofError
 
@@ -141,3 +143,12 @@ def test_real_graphs(excerpts, places, pairs, sizes):
     assert set(distances["from"]) == set(distances["to"]) == set(locations.index)
     assert locations["latitude"].between(33, 38).all()
     assert locations["longitude"].between(-123, -118).all()
+
+
+def test_ids_in_another_letter_case_are_matched_unless_they_have_a_rival():
+    sensors = pd.DataFrame({"id": ["North", "a", "A", "bb", "BB"], "x": [0, 1, 2, 3, 4], "y": 0})
+    roads = pd.DataFrame({"from": ["north", "a"], "to": ["A", "north"], "cost": [1, 2]})
+    for listed in (None, roads):
+        locations, distances = read_network(sensors, listed, ["NORTH", "A", "a", "Bb"], Options())
+        assert locations["x"].to_dict() == {"NORTH": 0, "a": 1, "A": 2, "bb": 3, "BB": 4}
+    assert distances.to_numpy().tolist() == [["NORTH", "A", 1], ["a", "NORTH", 2]]

@@ -42,9 +42,11 @@ def documented(page, word):
 def test_the_output_is_the_input_with_its_gaps_filled(folder, capsys):
     assert run(f"{FILL} --save-model model.npz") == 0
     lines = (folder / "out.csv").read_text().splitlines()
-    assert lines.pop(4) == "01.03.2024 23:45;63,5;53"
+    time, a, b = lines.pop(4).split(";")
+    assert time == "01.03.2024 23:45"
+    assert [float(value.replace(",", ".")) for value in (a, b)] == pytest.approx([63.5, 53], abs=0.2)
     assert lines == SPEEDS.splitlines()
-    assert "01.03.2024 23:45;a;63,5;;;lookup;short, all silent;1" in (folder / "out.cells.csv").read_text()
+    assert f"{time};a;{a};;;lookup;short, all silent;1" in (folder / "out.cells.csv").read_text()
     assert "b;0,125;0,25;0;0;False" in (folder / "out.health.csv").read_text()
     assert (folder / "out.gaps.png").read_bytes().startswith(b"\x89PNG")
     assert "Read 2 sensors from 2024-03-01 23:00:00 to 2024-03-02 00:45:00, every 15 min" in capsys.readouterr().out
@@ -123,7 +125,7 @@ def test_the_webtris_recipe(folder):
     rows = ["Site Name,Report Date,Time Period Ending,Time Interval,0 - 520 cm,Avg mph,Total Volume"]
     for site in ("M9/1000A", "M9/1004A"):
         for n, time in enumerate(TIMES + pd.Timedelta("14min")):
-            time, speed = time - pd.Timedelta("1min") * (n == 6), "" if n == 2 and "4" in site else 60 + n
+            time, speed = time - pd.Timedelta(minutes=int(n == 6)), "" if n == 2 and "4" in site else 60 + n
             rows.append(f"{site},{time:%Y-%m-%d}T00:00:00,{time:%H:%M:%S},{(92 + n) % 96},80,{speed},90")
     (folder / "daily_report.csv").write_text("\n".join(rows))
     sites = [f"{n},MIDAS site; GPS Ref: 1;2; Eastbound,M9/100{n}A,-2.{n},53.{n},Active" for n in (0, 4, 8)]

@@ -44,7 +44,7 @@ def test_a_period_and_a_step_give_means_of_what_was_measured(tmp_path):
     [
         ({"sensors": ["A1-00", "nowhere"]}, "are not in the readings: 'nowhere'"),
         ({"locations": NETWORK.locations[1:]}, "have no location: 'A1-00'"),
-        ({"locations": NETWORK.locations.rename(str.lower)}, "no pair joins two sensors"),
+        ({"locations": NETWORK.locations.rename("x{}".format)}, "no pair joins two sensors"),
         ({"period": ["2030-01-01", "2030-02-01"]}, "there are no readings from"),
         ({"period": ["2024-01-01", "2024-13-01"]}, "not both times that exist"),
         ({"step": "1min"}, "shorter than the step"),

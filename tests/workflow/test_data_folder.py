@@ -6,6 +6,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pandas as pd
 import pytest
 import yaml
 from project import TINY
@@ -79,3 +80,14 @@ def test_dvc_accepts_a_pointer_written_from_checksums_and_sees_only_the_readings
     fresh.run("dvc", "status", "--quiet", "data.dvc", fails=True)
     fresh.run("dvc", "commit", "data.dvc", fails=True)
     assert stand_ins in (fresh / "data.dvc").read_text()
+
+
+def test_an_agency_s_daily_long_files_give_the_same_data_set_as_one_wide_table(fresh, built):
+    wide = pd.read_csv(fresh / "own/readings.csv", index_col=0, parse_dates=True).rename_axis("when", axis=0)
+    rows = wide.rename_axis(columns="loop").stack().rename("mph").reset_index().eval("observed = 100 * (mph > 0)")
+    for day, own in rows.groupby(rows["when"].dt.day):
+        own.to_csv(fresh / f"own/day{day}.csv.gz", index=False, sep=";")
+    options = {"readings": "own/day*.csv.gz", "id": "loop", "value": 3, "valid": "observed>=50", "missing": None}
+    fresh.configure(sources={"own": TINY["sources"]["own"] | options})
+    fresh.snakemake(PREPARED)
+    assert (fresh / PREPARED).read_bytes() == (built / PREPARED).read_bytes()

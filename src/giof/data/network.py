@@ -5,6 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from giof.data.files import Source
+from giof.data.ids import respellings
 from giof.data.options import Options
 from giof.data.sensors import read_distances, read_locations
 from giof.errors import GiofError
@@ -15,9 +16,12 @@ def read_network(
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """With road distances, other sensors than `ids` are kept too: they set the length scale."""
     locations = read_locations(sensors, only=ids if roads is None else None, **vars(options))
+    locations = locations.rename(respellings(locations.index, ids))
     if roads is None:
         return locations, None
     distances = read_distances(roads, **vars(options))
+    spellings = respellings(pd.unique(distances[["from", "to"]].to_numpy().ravel()), locations.index)
+    distances = distances.replace({"from": spellings, "to": spellings})
     distances = distances[distances["from"].isin(locations.index) & distances["to"].isin(locations.index)]
     if distances.empty:
         raise GiofError(

@@ -69,6 +69,7 @@ def duration(option: str, given: str | timedelta | None) -> pd.Timedelta | None:
 
 def spell(length: Any) -> str:
     """A length of time, for people."""
-    seconds = pd.Timedelta(length).total_seconds()
-    unit = next((unit for unit in ("d", "h", "min") if seconds >= _SECONDS[unit]), "s")
-    return f"{seconds / _SECONDS[unit]:g} {unit}"
+    seconds, parts = pd.Timedelta(length).total_seconds(), {}
+    for unit in ("d", "h", "min"):
+        parts[unit], seconds = divmod(seconds, _SECONDS[unit])
+    return " ".join(f"{count:g} {unit}" for unit, count in (parts | {"s": seconds}).items() if count)

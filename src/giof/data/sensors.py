@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from giof.data.files import Source, read_table
-from giof.data.ids import ID_NAMES, as_ids
+from giof.data.ids import ID_NAMES, as_ids, folded
 from giof.data.numbers import read_numbers
 from giof.data.options import Column, Options
 from giof.data.table import Table, as_text, key
@@ -43,7 +43,7 @@ def read_locations(path: Source, *, only: Collection[str] | None = None, **given
     layouts = [{"sensor": names, **axes} for axes in (DEGREES, PLANE)]
     table, layout = _read_columns(path, "sensors", layouts, options, options.sensor_id)
     if only is not None:
-        table = table.take(np.flatnonzero(_ids(table.columns[0]).isin(only)))
+        table = table.take(np.flatnonzero(_ids(table.columns[0]).map(folded).isin([*map(folded, only)])))
     frame = _to_frame(table, layout, ids=1, decimal=options.decimal)
     located = np.flatnonzero(frame.iloc[:, 1:].notna().any(axis=1))
     table, frame = table.take(located), frame.iloc[located].reset_index(drop=True)
