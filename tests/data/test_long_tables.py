@@ -98,6 +98,38 @@ def test_irregular_times_are_binned_as_pandas_does(seed, minutes):
     rng = np.random.default_rng(seed)
     times = pd.Timestamp("2024-03-01") + pd.to_timedelta(rng.integers(36_000, size=400), "s")
     long = pd.DataFrame({"time": times, "id": rng.choice(["a", "b"], 400), "value": rng.normal(size=400)})
+    long = long.drop_duplicates(["time", "id"])
     expected = long.pivot_table("value", pd.Grouper(key="time", freq=f"{minutes}min"), "id").asfreq(f"{minutes}min")
     found = read_readings(long, step=f"{minutes}min")[["a", "b"]]
     assert_frame_equal(found, expected, check_names=False, check_index_type=False)
+
+
+@pytest.mark.parametrize(("duplicates", "mean"), [("first", 15), ("last", 25), ("mean", 20), (None, 20)])
+def test_duplicates_are_joined_before_a_step_is_averaged(read, duplicates, mean):
+    rows = [f"2024-03-01 {row}" for row in ("08:00,10", "08:05,20", "08:00,30", "08:10,7", "08:40,8")]
+    found = read("\n".join(["t,a", *rows]), step="10min", duplicates=duplicates)
+    assert found["a"].fillna(-1).tolist() == [mean, 7, -1, -1, 8]
+
+
+@pytest.mark.parametrize(
+    ("flags", "valid"),
+    [
+        (np.float32([0.7, 0.6, 0.8]), "flag>=0.7"),
+        (["0", "E", "0.0"], "flag=0"),
+        ([True, False, True], "flag=1"),
+        ([True, None, True], "flag=true"),
+    ],
+)
+def test_flags_of_any_type(flags, valid):
+    frame = pd.DataFrame({"id": 12345678901.0, "v": [1, 2, 3], "flag": flags}, TIMES[:3])
+    assert read_readings(frame, valid=valid)["12345678901"].fillna(0).tolist() == [1, 0, 3]
+
+
+def test_a_unit_tells_columns_apart_and_a_title_may_hold_separators(read):
+    text = "Report, from, the, city, of, x\nt,id,Speed (mph),Speed (km/h)\n2024-03-01,a,1,2\n2024-03-02,a,3,4\n"
+    assert read(text, value="speed (KM/H)")["a"].tolist() == [2, 4]
+    for options, message in [({"value": "speed (m/s)"}, "no column"), ({"value": 3, "valid": "4>1,000"}, "two ways")]:
+        with pytest.raises(GiofError, match=message):
+            read(text, **options)
+    with pytest.raises(GiofError, match="between the years"):
+        read(text.replace("2024", "9999"), value=3)

@@ -152,3 +152,7 @@ def test_ids_in_another_letter_case_are_matched_unless_they_have_a_rival():
         locations, distances = read_network(sensors, listed, ["NORTH", "A", "a", "Bb"], Options())
         assert locations["x"].to_dict() == {"NORTH": 0, "a": 1, "A": 2, "bb": 3, "BB": 4}
     assert distances.to_numpy().tolist() == [["NORTH", "A", 1], ["a", "NORTH", 2]]
+
+
+def test_the_decimal_mark_of_the_readings_does_not_change_a_clear_file(save):
+    assert read_locations(save("id,x,y\na,1.250,2.500\n"), decimal=",").to_numpy().tolist() == [[1.25, 2.5]]

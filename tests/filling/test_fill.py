@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import torch
 from pandas.testing import assert_frame_equal
+from paths import ROOT
 
 import giof
 from giof.data.simulate import simulate
@@ -155,3 +156,31 @@ def test_stuck_runs_and_sensors_with_no_location():
     result = fill(readings, NETWORK.locations[:2], unlocated="fill", drop_stuck=True)
     assert list(result.filled.sum()) == [40, 0, 1]
     assert result.values.iloc[10:50, 0].min() > 55
+
+
+def test_a_result_is_not_saved_over_its_input_or_to_nowhere(tmp_path):
+    pd.DataFrame({1: [1, None, 3], 2: [4, 5, 6]}, TRUTH.index[:3]).to_csv(path := tmp_path / "in.csv")
+    result = fill(path, pd.DataFrame({"x": [0, 1], "y": 0}, range(1, 3)))
+    for save, target, message in [
+        (result.save_model, path, "never overwritten"),
+        (result.save_model, tmp_path / "no/model.npz", "no folder"),
+        (result.save_picture, tmp_path / "picture", "must end in"),
+    ]:
+        with pytest.raises(giof.GiofError, match=message):
+            save(target)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_sensor_is_not_taken_for_a_column_of_flags():
+    with pytest.raises(giof.GiofError, match="'A1-00' is a sensor"):
+        fill(TRUTH[:20], valid="a1-00>=60")
+
+
+def test_a_model_of_format_1_gives_the_cells_that_it_gave_when_saved():
+    folder = ROOT / "tests/filling/format1"
+    found, stored = fill(folder / "simulated.csv", model=folder / "model.npz").cells, pd.read_csv(folder / "cells.csv")
+    assert list(found["method"]) == list(stored["method"])
+    assert set(stored["method"]) == {"lookup", "trees", "anchored", "neighbours"}
+    numbers = ["value", "lower", "upper"]
+    assert found[numbers].isna().equals(stored[numbers].isna())
+    assert (found[numbers] - stored[numbers]).abs().mean().max() < 0.01  # Another processor may round a few otherwise.

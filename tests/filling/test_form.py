@@ -132,3 +132,58 @@ def test_ids_that_look_like_formulas_stay_text_and_read_back(tmp_path, suffix):
             assert "'-5" not in path.read_text()
         if suffix == "xlsx":
             assert "f" not in {cell.data_type for row in openpyxl.load_workbook(path).active for cell in row}
+
+
+def autumn(*clocks):
+    times = pd.DatetimeIndex([f"2024-10-27 {clock}" for clock in clocks], name="time")
+    return pd.DataFrame({"a": 50.0 + np.arange(len(times))}, times)
+
+
+def test_the_order_of_the_rows_tells_the_passes_of_an_hour_apart():
+    whole = autumn("01:00", "01:30", "02:00", "02:30", "02:00", "02:30", "03:00")
+    for absent in ([2], [3], [4], [5], [2, 5]):
+        gone = np.isin(range(7), absent)
+        same(back(whole[~gone], timezone="Europe/Madrid"), whole.mask(gone[:, None]))
+    same(back([whole[:4], whole[4:]]), whole)
+    late = whole.set_axis(whole.index + pd.to_timedelta([3, 9, 1, 20, 7, 5, 11], "s")).rename_axis("time")
+    same(back(late, step="30min"), whole)
+    long = whole.assign(b=whole["a"] + 10).rename_axis(columns="id").stack().rename("v").reset_index()
+    same(back(long.drop([5, 7])), long.assign(v=long["v"].mask(long.index.isin([5, 7]))))
+
+
+def test_a_bin_has_the_offset_of_its_start(tmp_path):
+    found = rewritten(tmp_path, year("Europe/Madrid", "h").loc["2023-10-28":"2023-10-30"].to_csv(), step="1d")
+    assert [line[10:25] for line in found.splitlines()[1:]] == [" 00:00:00+02:00"] * 2 + [" 00:00:00+01:00"]
+
+
+def test_frames_in_different_zones_are_refused():
+    frame = year("UTC")
+    with pytest.raises(GiofError, match=r"time zone is Europe/Madrid, but .* UTC"):
+        back([frame[:9], frame[9:].tz_convert("Europe/Madrid")])
+
+
+def test_dates_and_times_of_day_keep_their_types():
+    times = pd.date_range("2024-03-01 23:00", periods=4, freq="30min", unit="us")
+    for dates in (times.date, times.normalize()):
+        frame = pd.DataFrame({"day": dates, "at": times.time, "a": [1.0, 2, 3, 4]})
+        same(back(frame), frame)
+    daily = pd.DataFrame({"a": [1.0, 2, 3]}, pd.date_range("2024-03-01", periods=3).date)
+    same(back(daily), daily)
+
+
+@pytest.mark.parametrize(
+    ("run", "marker", "options"),
+    [
+        (slice(100, 110), 0, {"step": "1h"}),
+        (slice(100, 124), -9999, {"step": "1h"}),
+        (slice(100, 130), 0, {"missing": "zero"}),
+        (slice(100, 130), 0, {"missing": -1}),
+    ],
+)
+def test_no_option_but_its_own_hides_a_dead_detector(run, marker, options):
+    frame = pd.DataFrame({"a": np.random.default_rng(0).normal(60, 2, 288)}, year(None, "5min").index[:288])
+    frame.iloc[run] = marker
+    with pytest.raises(GiofError, match=f"reads {marker} for {run.stop - 100} steps from 2023-03-01 08:"):
+        back(frame, **options)
+    assert back(frame, **options | {"missing": marker})["a"].min() > 50
+    assert back(frame, **options | {"missing": "none"})["a"].min() < 50

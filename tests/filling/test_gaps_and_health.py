@@ -8,7 +8,8 @@ from hypothesis.extra.numpy import arrays
 
 from giof.data.simulate import simulate
 from giof.filling.gaps import KINDS, Gaps, cells_of, runs
-from giof.filling.health import health_table, stuck_runs, suspect_run
+from giof.filling.health import health_table, stuck_runs
+from giof.filling.markers import find_suspect
 
 STEP = pd.Timedelta("5min")
 SPEEDS = simulate(seed=0, days=4, freeways=1, stations=2).readings.interpolate(limit_direction="both").to_numpy().T
@@ -55,16 +56,29 @@ def test_health():
 @pytest.mark.parametrize("name", REAL_ZEROS)
 def test_real_zeros_are_neither_suspect_nor_stuck(name):
     values = REAL_ZEROS[name].astype(float)
-    assert suspect_run(values) is None
+    assert find_suspect(values) is None
     assert not len(stuck_runs(values, STEP).length)
 
 
-@pytest.mark.parametrize(("marker", "run"), [(0, slice(100, 130)), (0, slice(0, 1152)), (-9999, slice(0, 5))])
+@pytest.mark.parametrize(
+    ("marker", "run"), [(0, slice(100, 130)), (0, slice(0, 1152)), (-9999, slice(0, 5)), (-9999, slice(7, 8))]
+)
 def test_a_dead_detector_is_suspect(marker, run):
     values = SPEEDS.copy()
     values[2, run] = marker
-    assert suspect_run(values) == (marker, 2, run.start, run.stop - run.start)
+    assert find_suspect(values) == (marker, 2, run.start, run.stop - run.start)
 
 
 def test_the_real_zeros_of_la_are_suspect(excerpts):
-    assert suspect_run(pd.read_parquet(excerpts / "metr-la/speeds-5min-29.parquet").to_numpy(float).T)[0] == 0
+    assert find_suspect(pd.read_parquet(excerpts / "metr-la/speeds-5min-29.parquet").to_numpy(float).T)[0] == 0
+
+
+def test_a_stuck_run_goes_on_across_empty_cells_and_a_week_of_no_traffic_is_one():
+    values = SPEEDS.copy()
+    values[1, 100:400] = 55.55
+    values[1, 110:390:20] = np.nan
+    assert np.array(stuck_runs(values, STEP)).T.tolist() == [[1, 100, 300]]
+    counts, rain = (np.tile(own.astype(float), 3) for own in (RNG.poisson(5, (4, 1152)) + 1, REAL_ZEROS["rain"]))
+    counts[2, 300:2316] = rain[2, 300:2316] = counts[3, 300:900] = 0
+    assert np.array(stuck_runs(counts, STEP)).T.tolist() == [[2, 300, 2016]]
+    assert not len(stuck_runs(rain, STEP).length)

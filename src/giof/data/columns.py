@@ -40,12 +40,15 @@ def find_header(options: Options, path: Path, head: list[list[str]]) -> tuple[li
     """The header is the widest row above the first timestamp; what precedes it is a title."""
     stamps = [(r, c) for r, row in enumerate(head) for c, field in enumerate(row) if looks_like_time(field)]
     if not stamps:
-        raise GiofError(f"{path}: {_NO_TIMES}")
+        raise GiofError(f"{path}: {'there are no rows below the header, so ' * (not head[1:])}{_NO_TIMES}")
     votes = Counter(column for _, column in stamps)
     most = max(votes.values())
     dated = [row for row, column in stamps if votes[column] == most]
     first = next((row for row in dated if extent(head[row]) > 1), dated[0])  # a lone date may be a title
     header = max(range(first), key=lambda row: extent(head[row]), default=None)
+    width = max(map(extent, head[first:]))
+    if header is not None and extent(head[first - 1]) == width and extent(head[header]) > max(map(len, head[first:])):
+        header = first - 1  # The widest row is a title with separators in it.
     if str(options.id).isdecimal() and (header is None or extent(head[header]) < 3):
         return [""] * max(map(len, head[first:])), first
     if header is None:
@@ -85,7 +88,7 @@ def _find_time(table: Table, options: Options) -> tuple[int, ...]:
     if len(given) > 2:
         raise GiofError(f"the option time takes one column, or a date and a time of day, not {len(given)} columns")
     if given:
-        return tuple(table.find(column, "time") for column in given)
+        return tuple(dict.fromkeys(table.find(column, "time") for column in given))
     date = next((column for column, cells in enumerate(table.columns) if holds_times(cells)), None)
     if date is None:
         raise GiofError(f"{table.path}: {_NO_TIMES}")

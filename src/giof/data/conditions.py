@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
-from giof.data.numbers import as_number, read_numbers
-from giof.data.table import Table, as_text
+from giof.data.numbers import as_number, as_stored, read_numbers
+from giof.data.table import Table, as_text, is_text
 from giof.errors import GiofError
 
 _COMPARE = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "!=": operator.ne}
@@ -32,11 +32,16 @@ class Condition:
                 f"the option {option} takes a column, a sign and a number or a word, like observed>=50 or error=N, "
                 f"not {text!r}; repeat it for several conditions"
             )
+        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", constant):
+            raise GiofError(f"the option {option}: {constant!r} may be read in two ways; write it with no comma")
         return cls(table.find(name, option), sign, constant.lower() if number is None else number)
 
     def holds(self, table: Table, decimal: str | None) -> np.ndarray:
         """For each row. An empty cell differs from everything, and is neither more nor less."""
-        if isinstance(self.constant, str):
-            same = pc.equal(pc.utf8_lower(as_text(table.columns[self.column])), self.constant).to_numpy()
-            return _COMPARE[self.sign](same, True)
-        return _COMPARE[self.sign](next(read_numbers(table, [self.column], decimal)), self.constant)
+        cells, compare = table.columns[self.column], _COMPARE[self.sign]
+        if pa.types.is_boolean(cells.type) and not isinstance(self.constant, str):
+            return compare(cells.cast(pa.float64()).to_numpy(), self.constant)
+        if isinstance(self.constant, str) or (is_text(cells) and compare in (operator.eq, operator.ne)):
+            codes, texts = as_text(cells).to_pandas().factorize()  # Flags may mix numbers and words.
+            return compare(np.array([self.constant in (text.lower(), as_number(text)) for text in texts])[codes], True)
+        return compare(next(read_numbers(table, [self.column], decimal)), as_stored(self.constant, cells))

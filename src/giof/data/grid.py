@@ -13,6 +13,7 @@ from giof.errors import GiofError
 MAX_GAP_DAYS = 1826  # five years between one row and the next
 MAX_GROWTH = 20  # steps of the grid for each timestamp in the file ...
 SMALL_GRID_STEPS = 10_000  # ... unless the grid has no more steps than this
+YEARS = 1000, 9000  # beyond them lie placeholders, such as 9999-12-31
 _BIN = "set the option step, such as to 15min, to average irregular times"
 
 
@@ -28,14 +29,18 @@ class Grid:
 def find_grid(files: list[Stamps], sensors: int, bins: pd.Timedelta | None) -> Grid:
     """From the first time to the last. The step is `bins`, or else the commonest difference."""
     path, times = files[0].table.path, np.concatenate([stamps.wall for stamps in files])
+    outside = (times < np.datetime64(str(YEARS[0]))) | (times >= np.datetime64(str(YEARS[1])))
+    refuse(files, outside, f"is not between the years {YEARS[0]} and {YEARS[1]}; correct it")
     times = times if bins is None else _binned(times, bins.to_timedelta64())
     distinct = np.unique(times)
     if len(distinct) < 2:
         raise GiofError(f"{path}: the step cannot be found from fewer than two timestamps; add rows")
     gaps = np.diff(distinct)
-    step = _commonest(gaps)
+    step = _commonest(gaps) if bins is None else np.gcd.reduce(gaps.view(np.int64)).astype(gaps.dtype)
     if bins is not None and step > bins:
-        raise GiofError(f"{path}: the option step, {spell(bins)}, is shorter than the step there, {spell(step)}")
+        raise GiofError(
+            f"{path}: the option step, {spell(bins)}, is shorter than the step there, {spell(step)}; lengthen it"
+        )
     slots, phases = np.divmod(times - distinct[0], step)
     steps, widest = int(slots.max()) + 1, int(gaps.argmax())
     allowed = max(SMALL_GRID_STEPS, MAX_GROWTH * len(distinct))

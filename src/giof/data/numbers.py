@@ -46,6 +46,11 @@ def as_number(given: object) -> float | None:
     return None
 
 
+def as_stored(numbers: float | list[float], cells: pa.ChunkedArray) -> np.ndarray:
+    """Rounded as they would be in that column, where 0.7 or -99.9 may not be what they are here."""
+    return np.array(numbers, np.float32 if cells.type == pa.float32() else np.float64)
+
+
 def read_numbers(table: Table, columns: Sequence[int], decimal: str | None) -> Iterator[np.ndarray]:
     """Yield each of these columns as finite float64 values, with NaN where a cell is missing."""
     return read_in(find_notation(table, columns, decimal), table, columns)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from giof.data.columns import Columns, find_columns, find_header
 from giof.data.files import Source, read_table
 from giof.data.ids import as_ids
-from giof.data.numbers import as_number, find_notation, read_in
+from giof.data.numbers import as_number, as_stored, find_notation, read_in
 from giof.data.options import Options, listed
 from giof.data.table import Table, as_text, is_empty, is_text
 from giof.data.times import Stamps, read_times
@@ -89,6 +89,6 @@ def _read_values(table: Table, columns: Columns, options: Options) -> tuple[list
     notation = find_notation(table, columns.values, options.decimal)
     numbers, absent = [], [number for number in markers.values() if number is not None]
     for column, found in zip(columns.values, read_in(notation, table, columns.values), strict=True):
-        stored = np.float32 if table.columns[column].type == pa.float32() else np.float64  # -99.9 is rounded too.
-        numbers.append(np.where(np.isin(found, np.array(absent, stored)), np.nan, found) if absent else found)
+        marked = np.isin(found, as_stored(absent, table.columns[column]))
+        numbers.append(np.where(marked, np.nan, found) if absent else found)
     return numbers, notation.mark

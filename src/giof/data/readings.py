@@ -1,8 +1,8 @@
 """Read tables of readings, wide or long, from one file or many, into one row per time and one column per sensor."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,8 +25,15 @@ class Readings:
     #: In the order in which they first appear.
     ids: pd.Index
     timeline: Timeline
-    #: What each file looked like, without its numbers.
     parts: list[Part]
+
+
+class Series(NamedTuple):
+    """One sensor's readings in the order of time, and then of the files."""
+
+    slots: np.ndarray
+    times: np.ndarray
+    numbers: np.ndarray
 
 
 def read_readings(path: Source | Sequence[Source], **options: Any) -> pd.DataFrame:
@@ -48,19 +55,68 @@ def load_readings(sources: Source | Sequence[Source], options: Options) -> Readi
     if not parts:
         raise GiofError(f"the readings have no rows{' that meet the option where' if options.where else ''}")
     for part in parts:
-        if (part.sensors is None, len(part.columns.time)) != (parts[0].sensors is None, len(parts[0].columns.time)):
-            raise GiofError(f"{part.table.path}: its layout is not that of {parts[0].table.path}; check the files")
+        _refuse_unlike(part, parts[0])
     ids = parts[0].ids.append([part.ids for part in parts[1:]]).unique()
     grid = find_grid([part.stamps for part in parts], len(ids), duration("step", options.step))
     timeline = lay_out(parts, grid, options.timezone)
     readings = Readings(np.full((len(ids), len(timeline.wall)), np.nan), ids, timeline, parts)
-    _gather(readings, "mean" if options.step else options.duplicates)
-    return replace(readings, parts=[replace(part, numbers=[]) for part in parts])
+    if options.step or options.duplicates:
+        for row, series in zip(readings.values, each_sensor(readings), strict=True):
+            slots, numbers = _joined(series, options.duplicates)
+            row[np.unique(slots)] = _means(numbers, np.flatnonzero(np.diff(slots, prepend=-1)))
+    else:
+        _gather(readings)
+    return readings
+
+
+def each_sensor(readings: Readings) -> Iterator[Series]:
+    """Every reading as the files have it, before any are joined."""
+    pieces = list(map(_rows_by_sensor, readings.parts))
+    for sensor in readings.ids:
+        found = [
+            (slots[own[0]], part.stamps.instants[part.stamps.codes[own[0]]], own[1][own[0]])
+            for part, slots, rows in zip(readings.parts, readings.timeline.slots, pieces, strict=True)
+            if (own := rows.get(sensor))
+        ]
+        slots, times, numbers = map(np.concatenate, zip(*found, strict=True))
+        order = np.lexsort((times, slots))
+        order = order[~np.isnan(numbers[order])]
+        yield Series(slots[order], times[order], numbers[order])
 
 
 def refuse_huge(values: np.ndarray) -> None:
     if max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) > MAX_READING:
         raise GiofError(f"a reading is beyond {MAX_READING:.0e}; if it means 'no reading', set the option missing")
+
+
+def _refuse_unlike(part: Part, first: Part) -> None:
+    if (part.sensors is None, len(part.columns.time)) != (first.sensors is None, len(first.columns.time)):
+        raise GiofError(f"{part.table.path}: its layout is not that of {first.table.path}; check the files")
+    if str(part.stamps.zone) != str(first.stamps.zone):
+        raise GiofError(
+            f"{part.table.path}: its time zone is {part.stamps.zone}, but that of {first.table.path} is "
+            f"{first.stamps.zone}; convert all to one"
+        )
+
+
+def _rows_by_sensor(part: Part) -> dict[str, tuple[np.ndarray | slice, np.ndarray]]:
+    """Each sensor's rows, and its column of values."""
+    if part.sensors is None:
+        return {sensor: (slice(None), numbers) for sensor, numbers in zip(part.ids, part.numbers, strict=True)}
+    groups = np.split(part.sensors.argsort(kind="stable"), np.bincount(part.sensors).cumsum()[:-1])
+    return {sensor: (rows, part.numbers[0]) for sensor, rows in zip(part.ids, groups, strict=True)}
+
+
+def _joined(series: Series, rule: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """The slot and one reading for each distinct time."""
+    slots, times, numbers = series
+    starts = np.flatnonzero(np.diff(slots, prepend=-1).astype(bool) | (times != np.roll(times, 1)))
+    chosen = {"first": starts, "last": np.roll(starts, -1) - 1}.get(rule or "")
+    return slots[starts], _means(numbers, starts) if chosen is None else numbers[chosen]
+
+
+def _means(numbers: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(numbers, starts) / np.diff(starts, append=len(numbers))
 
 
 def _columns(readings: Readings) -> Iterator[tuple[Part, int, np.ndarray, np.ndarray]]:
@@ -71,25 +127,12 @@ def _columns(readings: Readings) -> Iterator[tuple[Part, int, np.ndarray, np.nda
             yield part, column, starts[k if part.sensors is None else part.sensors] + slots, numbers
 
 
-def _gather(readings: Readings, rule: str | None) -> None:
-    """Fills `values`. Cells with one time and sensor are joined by `rule`, or else must agree."""
+def _gather(readings: Readings) -> None:
+    """Fills `values`. Cells with one time and sensor must agree."""
     flat = readings.values.reshape(-1)
-    counts = np.zeros(len(flat) * (rule == "mean"), np.float32)
     for _, _, cells, numbers in _columns(readings):
-        if rule:
-            measured = ~np.isnan(numbers) & (np.isnan(flat[cells]) if rule == "first" else True)
-            cells, numbers = (own[measured][:: -1 if rule == "first" else 1] for own in (cells, numbers))
-        if rule == "mean":
-            flat[cells] = np.nan_to_num(flat[cells])
-            np.add.at(flat, cells, numbers)
-            np.add.at(counts, cells, np.float32(1))
-        else:
-            flat[cells] = numbers  # Of repeated places, the last stays.
-    if rule == "mean":
-        flat /= np.maximum(counts, 1, out=counts)
-    elif not rule and (
-        readings.parts[0].sensors is not None or np.bincount(np.hstack(readings.timeline.slots)).max() > 1
-    ):
+        flat[cells] = numbers
+    if readings.parts[0].sensors is not None or np.bincount(np.hstack(readings.timeline.slots)).max() > 1:
         for part, column, cells, numbers in _columns(readings):
             if (differs := _differ(numbers, flat[cells])).any():
                 raise _conflict(readings, part, column, int(differs.argmax()), cells, numbers)

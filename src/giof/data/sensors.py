@@ -129,8 +129,15 @@ def _ids(cells: pa.ChunkedArray) -> pd.Index:
 
 
 def _to_frame(table: Table, layout: Layout, *, ids: int, decimal: str | None) -> pd.DataFrame:
-    """The first `ids` columns as text and the others as numbers."""
-    columns = [*map(_ids, table.columns[:ids]), *read_numbers(table, range(ids, len(layout)), decimal)]
+    """The first `ids` columns as text and the others as numbers.
+
+    `decimal` may be meant for the readings, so it settles only what this file leaves open.
+    """
+    try:
+        numbers = list(read_numbers(table, range(ids, len(layout)), None))
+    except GiofError:
+        numbers = list(read_numbers(table, range(ids, len(layout)), decimal))
+    columns = [*map(_ids, table.columns[:ids]), *numbers]
     return pd.DataFrame(dict(zip(layout, columns, strict=True)))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from giof.data.options import Column
 from giof.errors import GiofError
 
 MAX_CELLS = 4_000_000_000  # of a file, and steps times sensors
+_UNIT = r"[(\[].*[)\]]"
 
 #: Gets a file's first rows, and returns the column names and the position of the first row of data.
 FindHeader = Callable[[Path, list[list[str]]], tuple[list[str], int]]
@@ -78,14 +79,19 @@ class Table:
 
 
 def named(names: Sequence[str], name: str) -> list[int]:
-    """The columns with exactly this name, or else with its `key`."""
+    """The columns with exactly this name, or else with its `key`. A unit in the name must be theirs."""
     exact = [column for column, other in enumerate(names) if other == name]
-    return exact or [column for column, other in enumerate(names) if key(other) == key(name) != ""]
+    fold = _letters if re.search(_UNIT, name) else key
+    return exact or [column for column, other in enumerate(names) if fold(other) == fold(name) != ""]
 
 
 def key(name: str) -> str:
     """A column's name without its letter case, its punctuation and a unit in brackets."""
-    return re.sub(r"[(\[].*[)\]]|[\W_]", "", name.casefold())
+    return _letters(re.sub(_UNIT, "", name))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def nulls(rows: int) -> pa.ChunkedArray:
@@ -97,6 +103,10 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Whole numbers have no point or exponent, since pandas turns ids into floats at any chance."""
+    if pa.types.is_floating(column.type):
+        with suppress(pa.ArrowInvalid):
+            column = column.cast(pa.int64())
     return column.cast(pa.string()).fill_null("")
 
 

@@ -55,7 +55,7 @@ def lay_out(parts: list[Part], grid: Grid, timezone: str | None) -> Timeline:
         if change.after > change.before:
             skipped |= change.covers(wall)
         elif grid.step <= change.before - change.after:
-            found = [_second_pass(part, change) for part in parts]
+            found = _second_pass(parts, change)
             for second, rows in zip(seconds, found, strict=True):
                 second[rows] = True
             # Some agencies publish that hour once. Their files get no second one.
@@ -78,7 +78,7 @@ def _find_changes(parts: list[Part], grid: Grid, stamped: bool, timezone: str | 
         return _of_zone(timezone, grid) if timezone else next(_plausible(parts, grid), [])
     files = [part.stamps for part in parts]
     offsets = np.concatenate([np.asarray(stamps.offsets) for stamps in files])
-    instants = np.concatenate([stamps.wall for stamps in files]) - offsets
+    instants = np.concatenate([stamps.instants for stamps in files])
     order = instants.argsort(kind="stable")
     changes = _changes(instants[order], offsets[order])
     for change, following in pairwise(changes):
@@ -108,23 +108,38 @@ def _plausible(parts: list[Part], grid: Grid) -> Iterator[list[Change]]:
         if not any(present[hole].any() for hole in holes):
             absent = any(len(hole) and present[hole[0] - 1] and present[hole[-1] + 1] for hole in holes)
             backward = [change for change in changes if change.after < change.before]
-            if absent or any(len(_second_pass(part, change)) for change in backward for part in parts):
+            if absent or any(len(rows) for change in backward for rows in _second_pass(parts, change)):
                 yield changes
 
 
-def _second_pass(part: Part, change: Change) -> np.ndarray:
-    """The rows after the clocks went back: by their offsets, or else those that repeat a sensor's time."""
+def _second_pass(parts: list[Part], change: Change) -> list[np.ndarray]:
+    """Each file's rows after the clocks went back: by their offsets, or else by their order."""
+    files = [part.stamps for part in parts]
+    if all(stamps.offsets is not None for stamps in files):
+        return [np.flatnonzero((change.covers(s.wall) & (s.instants >= change.instant))[s.codes]) for s in files]
+    near = pd.concat(dict(enumerate(_rows_near(part, change) for part in parts)), names=["file", "row"]).reset_index()
+    second = near[_come_again(near["wall"], near["sensor"], pd.Series(change.covers(near["wall"].to_numpy())))]
+    return [second.loc[second["file"] == number, "row"].to_numpy() for number in range(len(parts))]
+
+
+def _rows_near(part: Part, change: Change) -> pd.DataFrame:
+    """The `wall` time and the `sensor` of each row within an hour of the change. A wide table counts as one sensor."""
     stamps = part.stamps
-    if stamps.offsets is not None:
-        return np.flatnonzero(
-            (change.covers(stamps.wall) & (stamps.wall - stamps.offsets >= change.instant))[stamps.codes]
-        )
     near = (stamps.wall >= change.after - _HOUR) & (stamps.wall < change.before + _HOUR)
     rows = np.flatnonzero(near[stamps.codes]) if near.any() else np.empty(0, int)
     rows = rows[::-1] if stamps.wall[0] > stamps.wall[-1] else rows  # The newest first.
-    wall = stamps.wall[stamps.codes[rows]]
-    keys = pd.DataFrame({"wall": wall, "sensor": 0 if part.sensors is None else part.sensors[rows]})
-    repeats, inside = keys.groupby(["wall", "sensor"]).cumcount().to_numpy(), change.covers(wall)
+    sensors = part.ids.min() if part.sensors is None else part.ids[part.sensors[rows]]
+    return pd.DataFrame({"wall": stamps.wall[stamps.codes[rows]], "sensor": sensors}, rows)
+
+
+def _come_again(wall: pd.Series, sensor: pd.Series, inside: pd.Series) -> pd.Series:
+    """What follows the only step back, of all rows or else of a sensor's. In any other order, what repeats a time."""
+    repeats = wall.groupby([wall, sensor]).cumcount()
     # Where the rows around that hour are repeated too, only the repeats beyond theirs can be a second pass.
-    copies = 1 + repeats[~inside].max(initial=0)
-    return rows[inside & (repeats % 2 == 1)] if repeats[inside].max(initial=0) >= copies else rows[:0]
+    second = (repeats % 2 == 1) & (repeats[inside].max() > repeats[~inside].to_numpy().max(initial=0))
+    for group, compare in ((sensor, wall.le), (pd.Series(0, wall.index), wall.lt)):
+        back = compare(wall.groupby(group).shift())
+        within = back & inside & inside.groupby(group).shift(fill_value=False)
+        once = (back.groupby(group).transform("sum") == 1) & within.groupby(group).transform("any")
+        second = second.mask(once, back.groupby(group).cummax())
+    return second & inside

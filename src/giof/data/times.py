@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,11 @@ class Stamps:
     #: Of text: each column's format for `strftime`, and what follows each timestamp, such as `+01:00`.
     formats: tuple[str, ...] = ()
     endings: np.ndarray | None = None
+
+    @cached_property
+    def instants(self) -> np.ndarray:
+        """In UTC, if the offsets are known."""
+        return self.wall if self.offsets is None else self.wall - self.offsets
 
 
 def looks_like_time(text: str) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from giof.data.files import Source
 from giof.data.options import Options, duration, spell
+from giof.errors import GiofError
 from giof.filling.intake import Intake, locate, some, take_in
 from giof.filling.progress import Progress
 
@@ -66,10 +67,8 @@ def fill_with(
 ) -> "Result":
     """`check` may refuse the readings before anything is fitted."""
     limit = duration("max_gap", max_gap)
-    if isinstance(model, str | os.PathLike):
-        from giof.filling.storage import load_model
-
-        model = load_model(model)
+    inputs = [os.fspath(own) for own in (sensors, distances, model) if isinstance(own, str | os.PathLike)]
+    model = None if model is None else _model(model)
     if model and model.missing and options.missing is None:
         options = replace(options, missing=model.missing)
     intake = take_in(readings, options, drop_stuck)
@@ -87,8 +86,17 @@ def fill_with(
     assert model
     cells = fill_cells(model, intake, progress)
     if len(left := intake.ids[~intake.ids.isin(model.ids)]):
-        progress.say(f"{len(left):,} sensors with no location are left as they were: {some(left)}.")
-    return Result(model, intake, _within(cells, limit, intake.step, progress))
+        progress.say(f"{len(left):,} sensors with no location are not filled: {some(left)}.")
+    return Result(model, intake, _within(cells, limit, intake.step, progress), inputs)
+
+
+def _model(given: object) -> "Model":
+    from giof.filling.model import Model
+    from giof.filling.storage import load_model
+
+    if not isinstance(given, Model | str | os.PathLike):
+        raise GiofError(f"the option model takes a result's model or a path, not {type(given).__name__}")
+    return given if isinstance(given, Model) else load_model(given)
 
 
 def _within(cells: pd.DataFrame, limit: pd.Timedelta | None, step: pd.Timedelta, progress: Progress) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from giof.errors import GiofError
 from giof.filling.doubt import expected_errors, with_estimates
 from giof.filling.estimates import METHODS, estimate
 from giof.filling.gaps import KINDS, Gaps
-from giof.filling.intake import Intake, some
+from giof.filling.intake import Intake, refuse_tested_sensors, some
 from giof.filling.model import Model
 from giof.filling.neighbours import from_neighbours
 from giof.filling.progress import Progress
@@ -20,6 +20,7 @@ ALL_METHODS = *METHODS, "neighbours"
 
 def refuse_misfit(model: Model, intake: Intake, unlocated: str | None) -> None:
     """For a model that was fitted to another table."""
+    refuse_tested_sensors(intake, model.ids)
     strangers = intake.ids[~intake.ids.isin(model.ids)]
     if len(strangers) and (unlocated != "leave" or len(strangers) == len(intake.ids)):
         raise GiofError(
@@ -46,7 +47,7 @@ def fill_cells(model: Model, intake: Intake, progress: Progress) -> pd.DataFrame
     ]
     if not known.all():
         own[gaps.sensor, gaps.time] = parts[0]["value"]
-        gaps, silent = Gaps.of(values[~known]), np.isnan(values[~known]).all(axis=1)
+        gaps, silent = Gaps.of(values[~known]), intake.health["never_reported"].to_numpy()[places[~known]]
         found = units[~known].finished(gaps.sensor, from_neighbours(model.neighbours, own, values[~known], gaps))
         cells = _frame(gaps, found, (np.nan, np.nan), len(METHODS), len(KINDS) + ~silent[gaps.sensor])
         parts.append(cells.assign(sensor=places[~known][gaps.sensor]))

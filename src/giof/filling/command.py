@@ -12,7 +12,7 @@ from giof.data.patterns import matching
 from giof.errors import GiofError
 from giof.filling.api import fill_with
 from giof.filling.intake import Intake
-from giof.filling.output import SHEET, check_targets, publish, split_name, write_table
+from giof.filling.output import SHEET, check_format, check_targets, publish, split_name, write_table
 from giof.filling.progress import Progress
 from giof.filling.wording import as_flags
 
@@ -45,6 +45,7 @@ def _run(
     cells, health = (output.parent / f"{stem}.{name}{suffix}{packed}" for name in ("cells", "health"))
     picture, progress = output.parent / f"{stem}.gaps.png", Progress(not quiet, as_flags)
     targets = [output, cells, health, picture, *filter(None, [save_model])]
+    check_format(output)
     check_targets(targets, [*files, *filter(None, [sensors, distances, model])])
     given = files, sensors, distances, model, max_gap, drop_stuck, unlocated
     result = fill_with(*given, Options(**options), progress, partial(_check_size, output))

@@ -36,14 +36,7 @@ class Form:
     @cached_property
     def times(self) -> list[pd.Index]:
         """Each column of the time."""
-        first, wall = self.parts[0], self.timeline.wall[self.kept]
-        if first.stamps.formats:
-            return [self._spelled(number) for number in range(len(first.stamps.formats))]
-        stored = first.table.columns[first.columns.time[0]].type
-        if pa.types.is_date(stored):
-            return [pd.Index(wall.date)]
-        summer = ~self.timeline.second[self.kept]
-        return [wall.tz_localize(first.stamps.zone, ambiguous=summer, nonexistent="shift_forward").as_unit(stored.unit)]
+        return [self._time(number) for number in range(len(self.parts[0].columns.time))]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -75,12 +68,24 @@ class Form:
         times = dict(zip(columns.time, ["date", "time"] if columns.time[1:] else ["timestamp"], strict=True))
         return times.get(column, "sensor" if column == columns.id else "value")
 
+    def _time(self, number: int) -> pd.Index:
+        first, wall = self.parts[0], self.timeline.wall[self.kept]
+        stored = first.table.columns[first.columns.time[number]].type
+        if pa.types.is_date(stored) or pa.types.is_time(stored):
+            return pd.Index(wall.date if pa.types.is_date(stored) else wall.time)
+        if not pa.types.is_timestamp(stored):
+            return self._spelled(number)
+        wall, summer = wall.normalize() if first.columns.time[number + 1 :] else wall, ~self.timeline.second[self.kept]
+        return wall.tz_localize(first.stamps.zone, ambiguous=summer, nonexistent="shift_forward").as_unit(stored.unit)
+
     def _spelled(self, number: int) -> pd.Index:
         """A time that a file has keeps its text. The others are written like the first file's."""
         texts, endings = np.full((2, len(self.kept)), None, object)
         for part, slots in zip(self.parts[::-1], self.timeline.slots[::-1], strict=True):
             stamps, codes = part.stamps, np.full(len(self.kept), -1)
-            codes[slots] = stamps.codes
+            # A bin takes the offset of its earliest row, and of repeated places the last stays.
+            rows = stamps.instants[stamps.codes].argsort()[::-1] if self.binned else slice(None)
+            codes[slots[rows]] = stamps.codes[rows]
             if stamps.endings is not None:
                 written = stamps.table.columns[stamps.columns[number]].cast(pa.string()).to_numpy()
                 texts[codes >= 0], endings[codes >= 0] = (own[codes[codes >= 0]] for own in (written, stamps.endings))

@@ -1,19 +1,22 @@
 """Reads and checks everything that a fill is given, before any work is spent on it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from giof.data.files import Source
 from giof.data.network import name_of, read_network
-from giof.data.options import Options, spell
-from giof.data.readings import load_readings, refuse_huge
+from giof.data.options import Options, listed, spell
+from giof.data.parts import Part
+from giof.data.readings import Readings, each_sensor, load_readings, refuse_huge
 from giof.errors import GiofError
 from giof.filling.form import Form
 from giof.filling.gaps import cells_of
-from giof.filling.health import health_table, stuck_runs, suspect_run
+from giof.filling.health import health_table, stuck_runs
+from giof.filling.markers import find_suspect
 
 
 @dataclass(frozen=True)
@@ -37,26 +40,27 @@ class Intake:
 
     @property
     def name(self) -> str:
-        return f"{self.form.parts[0].table.path}{' and the other files' * (len(self.form.parts) > 1)}"
+        return _name(self.form.parts)
+
+    @property
+    def flags(self) -> list[str]:
+        """The columns of a wide table that are tested, and so are not read as sensors."""
+        wide = (part for part in self.form.parts if part.sensors is None)
+        return [part.table.names[test.column] for part in wide for test in part.columns.valid + part.columns.where]
 
 
 def take_in(source: Source | Sequence[Source], options: Options, drop_stuck: bool) -> Intake:
     readings = load_readings(source, options)
+    refuse_huge(readings.values)
+    if "none" not in (str(given).lower() for given in listed(options.missing)):
+        _refuse_markers(readings, options)
     timeline, measured = readings.timeline, ~np.isnan(readings.values).all(axis=0)
     kept = ~timeline.skipped | measured
     values = readings.values if kept.all() else readings.values.compress(kept, axis=1)
-    form = Form(readings.parts, readings.ids, timeline, kept, options.step is not None)
-    stuck = stuck_runs(values, timeline.step)
-    intake = Intake(
-        values, timeline.wall[kept], form, health_table(values, form.labels, timeline.step, stuck), options, []
-    )
-    refuse_huge(values)
-    if options.missing is None and (suspect := suspect_run(values)):
-        marker, sensor, start, length = suspect
-        raise GiofError(
-            f"{intake.name}: {intake.ids[sensor]!r} reads {marker} for {length:,} steps from {intake.wall[start]}, far "
-            f"from the other values; set the option missing to {marker} if that means 'no reading', or else to none"
-        )
+    parts = [replace(part, numbers=[]) for part in readings.parts]
+    form, stuck = Form(parts, readings.ids, timeline, kept, options.step is not None), stuck_runs(values, timeline.step)
+    health = health_table(values, form.labels, timeline.step, stuck)
+    intake = Intake(values, timeline.wall[kept], form, health, options, [])
     intake.summary.extend(_summary(intake, len(stuck.length), drop_stuck))
     if drop_stuck:
         values[cells_of(stuck)] = np.nan
@@ -73,7 +77,8 @@ def locate(
         raise GiofError("set the option sensors to a table of the sensors' locations, or use a saved model")
     if unlocated not in (None, "fill", "leave"):
         raise GiofError(f"the option unlocated takes fill or leave, not {unlocated!r}")
-    locations, roads = read_network(sensors, distances, intake.ids, intake.options)
+    locations, roads = read_network(sensors, distances, [*intake.ids, *intake.flags], intake.options)
+    refuse_tested_sensors(intake, locations.index)
     located, reports = intake.ids.isin(locations.index), ~np.isnan(intake.values).all(axis=1)
     lacking, name = intake.ids[~located], name_of(sensors, "sensors")
     if not (located & reports).any() or (len(lacking) and not unlocated):
@@ -88,8 +93,38 @@ def locate(
     return intake.ids[intake.ids.isin(locations.index)].sort_values(), locations, roads
 
 
+def refuse_tested_sensors(intake: Intake, sensors: pd.Index) -> None:
+    if tested := [name for name in intake.flags if name in sensors]:
+        raise GiofError(
+            f"{intake.name}: {tested[0]!r} is a sensor, but a test in a wide table concerns the whole row; "
+            "test a column of flags, or set the option missing"
+        )
+
+
 def some(ids: pd.Index) -> str:
     return ", ".join(map(repr, ids[:5])) + ", ..." * (len(ids) > 5)
+
+
+def _name(parts: list[Part]) -> str:
+    return f"{parts[0].table.path}{' and the other files' * (len(parts) > 1)}"
+
+
+def _refuse_markers(readings: Readings, options: Options) -> None:
+    """It looks at the readings before they are averaged."""
+
+    def series() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if options.step or options.duplicates:
+            return ((own.slots, own.numbers) for own in each_sensor(readings))
+        return ((slots := np.flatnonzero(~np.isnan(row)), row[slots]) for row in readings.values)
+
+    if suspect := find_suspect(numbers for _, numbers in series()):
+        marker, sensor, start, length = suspect
+        time = readings.timeline.wall[next(islice(series(), sensor, None))[0][start]]
+        when, also = f"for {length:,} steps from" if length > 1 else "at", "also " * (options.missing is not None)
+        raise GiofError(
+            f"{_name(readings.parts)}: {readings.ids[sensor]!r} reads {marker} {when} {time}, far from the other "
+            f"values; {also}set the option missing to {marker} if that means 'no reading', or else to none"
+        )
 
 
 def _summary(intake: Intake, stuck: int, dropped: bool) -> Iterator[str]:

@@ -26,11 +26,13 @@ def split_name(path: Path) -> tuple[str, str, str]:
     return inner.stem, inner.suffix, packed
 
 
-def check_targets(targets: list[Path], inputs: Iterable[str | Path]) -> None:
-    """The first target is a table."""
-    _, suffix, packed = split_name(targets[0])
+def check_format(table: Path) -> None:
+    _, suffix, packed = split_name(table)
     if suffix.lower() not in (TEXT if packed else (*TEXT, *PARQUET, ".xlsx")):
-        raise GiofError(f"{targets[0]}: the output must end in .csv, .tsv, .csv.gz, .parquet or .xlsx")
+        raise GiofError(f"{table}: the output must end in .csv, .tsv, .csv.gz, .parquet or .xlsx")
+
+
+def check_targets(targets: list[Path], inputs: Iterable[str | Path]) -> None:
     sources = [Path(path) for path in inputs if Path(path).exists()]
     for target in targets:
         if target.exists() and any(map(target.samefile, sources)):

@@ -1,18 +1,21 @@
 """What a fill returns."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.backend_bases import FigureCanvasBase
 
+from giof.errors import GiofError
 from giof.filling.cells import ALL_KINDS
 from giof.filling.estimates import METHODS
 from giof.filling.intake import Intake
 from giof.filling.model import Model
-from giof.filling.output import publish
+from giof.filling.output import check_targets, publish
 from giof.filling.picture import draw
 from giof.filling.storage import save_model
 
@@ -25,6 +28,8 @@ class Result:
     _intake: Intake
     #: From `fill_cells`.
     _cells: pd.DataFrame
+    #: The files that were read beside the readings.
+    _inputs: list[str]
 
     @cached_property
     def values(self) -> pd.DataFrame:
@@ -66,11 +71,13 @@ class Result:
         return self._intake.health
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
-        publish({Path(path): partial(save_model, self.model)})
+        self._save(Path(path), partial(save_model, self.model))
 
     def save_picture(self, path: str | os.PathLike[str]) -> None:
         """Where the gaps were, and a few of them filled. The suffix gives the format, such as .png or .pdf."""
-        publish({Path(path): partial(draw, self._intake, self._cells)})
+        if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+            raise GiofError(f"{path}: a picture's name must end in .png, .pdf, .svg or the like")
+        self._save(Path(path), partial(draw, self._intake, self._cells))
 
     def __repr__(self) -> str:
         table, counts = self.backtest.reindex(ALL_KINDS), self._cells["kind"].value_counts()
@@ -86,6 +93,10 @@ class Result:
         if not table["tested_cells"].any():
             return f"Too few readings for a back-test: {len(self._cells):,} cells were filled, with no interval."
         return f"Back-test on held-out readings, as mean absolute errors:\n{shown.to_string()}"
+
+    def _save(self, path: Path, write: Callable[[Path], None]) -> None:
+        check_targets([path], [*self._inputs, *(part.table.path for part in self._intake.form.parts)])
+        publish({path: write})
 
     def _with(self, column: str) -> pd.DataFrame:
         values: np.ndarray = self._intake.values.astype(self._intake.form.dtype)

@@ -72,7 +72,7 @@ def _statistics(readings: np.ndarray) -> tuple[float, ...]:
 
 
 def _decimals(sample: np.ndarray) -> int:
-    single = (sample == sample.astype(np.float32)).all()
-    stored = np.float32 if single else np.float64
-    exact = (count for count in range(_MOST_DECIMALS) if (sample.round(count).astype(stored) == sample).all())
-    return next(exact, 300)
+    def holds(rounded: np.ndarray) -> bool:
+        return bool(((rounded == sample) | (rounded.astype(np.float32) == sample)).all())
+
+    return next((count for count in range(_MOST_DECIMALS) if holds(sample.round(count))), 300)
