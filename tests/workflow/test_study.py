@@ -117,8 +117,11 @@ def test_tuning_trains_each_rate_and_never_scores_the_test_days(project):
     project.configure(methods=["gcn"], ablations=[], tuning_rates=[1e-4, 1e-2])
     assert project.pending("tuning") == {"trial": 2, "tuning": 1}
     project.snakemake("tuning")
-    slow, fast = pd.read_csv(project / "results/tiny/tables/tuning.csv")["validation_mae"]
-    assert fast < slow
+    shown = pd.read_csv(project / "results/tiny/tables/tuning.csv")["validation_mae"]
+    records = [json.loads(path.read_text()) for path in (project / "work/tiny/trials").rglob("train.json")]
+    trained = {own["settings"]["training"]["learning_rate"]: own["details"]["validation_mae"] for own in records}
+    assert list(shown) == pytest.approx([trained[1e-4], trained[1e-2]], abs=1e-4)
+    assert shown.is_unique
 
 
 @pytest.mark.long
