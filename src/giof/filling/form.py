@@ -23,6 +23,10 @@ class Form:
     binned: bool
 
     @cached_property
+    def wall(self) -> pd.DatetimeIndex:
+        return self.timeline.wall[self.kept]
+
+    @cached_property
     def labels(self) -> pd.Index:
         """The ids as the table has them, which may be numbers."""
         found = {name: label for part in self.parts for name, label in zip(part.ids, part.labels, strict=True)}
@@ -69,7 +73,7 @@ class Form:
         return times.get(column, "sensor" if column == columns.id else "value")
 
     def _time(self, number: int) -> pd.Index:
-        first, wall = self.parts[0], self.timeline.wall[self.kept]
+        first, wall = self.parts[0], self.wall
         stored = first.table.columns[first.columns.time[number]].type
         if pa.types.is_date(stored) or pa.types.is_time(stored):
             return pd.Index(wall.date if pa.types.is_date(stored) else wall.time)

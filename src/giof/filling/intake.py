@@ -23,7 +23,6 @@ from giof.filling.markers import find_suspect
 class Intake:
     #: `(sensors, times)`, NaN in the gaps. The times are one step apart, also where the clocks changed.
     values: np.ndarray
-    wall: pd.DatetimeIndex
     form: Form
     health: pd.DataFrame
     options: Options
@@ -33,6 +32,10 @@ class Intake:
     @property
     def ids(self) -> pd.Index:
         return self.form.ids
+
+    @property
+    def wall(self) -> pd.DatetimeIndex:
+        return self.form.wall
 
     @property
     def step(self) -> pd.Timedelta:
@@ -60,7 +63,7 @@ def take_in(source: Source | Sequence[Source], options: Options, drop_stuck: boo
     parts = [replace(part, numbers=[]) for part in readings.parts]
     form, stuck = Form(parts, readings.ids, timeline, kept, options.step is not None), stuck_runs(values, timeline.step)
     health = health_table(values, form.labels, timeline.step, stuck)
-    intake = Intake(values, timeline.wall[kept], form, health, options, [])
+    intake = Intake(values, form, health, options, [])
     intake.summary.extend(_summary(intake, len(stuck.length), drop_stuck))
     if drop_stuck:
         values[cells_of(stuck)] = np.nan
