@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from common import milliseconds, pems_bay, row, table
 
-from giof.data.dataset import Dataset
 from giof.experiment.optimizer import Optimizer
 from giof.experiment.sampling import batches
-from giof.experiment.task import Task
+from giof.experiment.task import Dataset, Task
 
 SETTINGS = {"gcn": {}, "gatv2": {}, "appnp": {}, "monet": {"width": 1.0}, "ecc": {"mean": True}}
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from giof.data.channels import build_geometry
-from giof.data.geometry import Geometry
 from giof.data.sensors import read_distances, read_locations
 from giof.experiment.hardware import device_name
+from giof.network.channels import build_geometry
+from giof.network.geometry import Geometry
 
 FILES = "graph_sensor_locations_bay.csv", "distances_bay_2017.csv"
 #: The readings, locations and distances, in a folder of ready-cut excerpts.

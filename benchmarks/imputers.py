@@ -16,10 +16,9 @@ import torch
 from common import row, table
 from torch import Tensor, nn
 
-from giof.data.dataset import Dataset
-from giof.data.masks import generator
 from giof.experiment.evaluation import Condition, evaluate
-from giof.experiment.task import Task
+from giof.experiment.masks import generator
+from giof.experiment.task import Dataset, Task
 from giof.experiment.training import validator
 from giof.experiment.windows import Period
 from giof.methods._interface import Windows

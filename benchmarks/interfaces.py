@@ -10,8 +10,8 @@ import torch
 from common import milliseconds, pems_bay, row, scattered, table
 
 import giof
-from giof.data.geometry import Geometry
 from giof.data.readings import read_readings
+from giof.network.geometry import Geometry
 
 LAYERS = giof.PropagationLayer, giof.BalancedTransportLayer, giof.ResidualAdapter
 SHAPES = (2016, 30), (52_116, 325), (52_116, 3250)

@@ -25,8 +25,8 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from giof import OperatorFamily
-from giof.data.channels import build_geometry
 from giof.data.sensors import read_distances, read_locations
+from giof.network.channels import build_geometry
 
 #: Each data set's first and last time, its share of zeros, and its files. The last two are patterns.
 SOURCES = {

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from giof.data.channels import build_geometry
-from giof.data.dataset import Dataset
-from giof.data.simulate import simulate
+from giof.experiment.task import Dataset
+from giof.network.channels import build_geometry
+from giof.network.simulate import simulate
 
 
 @cache

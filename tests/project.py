@@ -13,7 +13,7 @@ import pandas as pd
 import yaml
 from paths import ROOT
 
-from giof.data.simulate import simulate
+from giof.network.simulate import simulate
 
 COPIED = "Snakefile", "workflow", "profiles", "configs", "src", "env.yml", "data.dvc", ".dvcignore", ".gitignore"
 TINY = {

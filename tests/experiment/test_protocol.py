@@ -12,7 +12,6 @@ from networks import simulated
 from paths import ROOT
 from torch import nn
 
-from giof.data.splits import split_days
 from giof.errors import GiofError
 from giof.experiment import optimizer, training
 from giof.experiment.checkpoint import load_model, save_model
@@ -20,6 +19,7 @@ from giof.experiment.cost import training_bytes
 from giof.experiment.evaluation import Condition, evaluate
 from giof.experiment.optimizer import Optimizer
 from giof.experiment.sampling import batches, start_chances
+from giof.experiment.splits import split_days
 from giof.experiment.task import Task
 from giof.experiment.training import Training, train, validator
 from giof.study.config import METHODS

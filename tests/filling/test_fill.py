@@ -9,9 +9,9 @@ from pandas.testing import assert_frame_equal
 from paths import ROOT
 
 import giof
-from giof.data.simulate import simulate
 from giof.filling import model as fitting
 from giof.filling.trial import Blocks
+from giof.network.simulate import simulate
 
 NETWORK = simulate(seed=1, days=24, freeways=1, stations=4)
 TRUTH, NEW = NETWORK.readings[:"2024-01-21"], NETWORK.readings["2024-01-22":]

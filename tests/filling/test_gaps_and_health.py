@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
-from giof.data.simulate import simulate
 from giof.filling.gaps import KINDS, Gaps, cells_of, runs
 from giof.filling.health import health_table, stuck_runs
 from giof.filling.markers import find_suspect
+from giof.network.simulate import simulate
 
 STEP = pd.Timedelta("5min")
 SPEEDS = simulate(seed=0, days=4, freeways=1, stations=2).readings.interpolate(limit_direction="both").to_numpy().T

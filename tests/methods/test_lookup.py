@@ -10,15 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from networks import simulated
 
-from giof.data.channels import build_geometry
-from giof.data.dataset import Dataset
-from giof.experiment.task import Task
+from giof.experiment.task import Dataset, Task
 from giof.experiment.training import Training, train, validator
 from giof.methods import _peers
 from giof.methods._analogs import Analogs
 from giof.methods._bridge import _bridge
 from giof.methods._peers import RIDGE, Peers
 from giof.methods._profile import Calendar
+from giof.network.channels import build_geometry
 
 DATASET = simulated(days=14)
 SETTINGS = {"lookup": {}, "trees": {"rows": 30_000, "rounds": 30}, "anchored": {}}

@@ -8,12 +8,11 @@ from networks import simulated
 from paths import ROOT
 from scipy.linalg import expm
 
-from giof.data.channels import build_geometry
-from giof.data.dataset import Dataset
 from giof.data.sensors import read_distances, read_locations
 from giof.errors import GiofError
-from giof.experiment.task import Task
+from giof.experiment.task import Dataset, Task
 from giof.methods._backbone import _context_weights
+from giof.network.channels import build_geometry
 
 GEOMETRY = simulated().geometry
 CONTEXTS = randn(2, 64)

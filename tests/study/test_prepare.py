@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from giof.data.simulate import simulate
 from giof.errors import GiofError
+from giof.network.simulate import simulate
 from giof.stages import prepare
 from giof.stages._work import Work
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from torch import nn
 
-from giof.data.masks import Mask
-from giof.data.roads import hops_to_reporting
 from giof.errors import GiofError
+from giof.experiment.masks import Mask
 from giof.experiment.scoring import SUMS, Errors, errors, named
 from giof.experiment.task import Task
+from giof.network.roads import hops_to_reporting
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from giof.data.masks import Masks, generator
+from giof.experiment.masks import Masks, generator
 from giof.experiment.task import Task
 from giof.experiment.windows import Batch, Period
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from giof.data.masks import Mask
+from giof.experiment.masks import Mask
 from giof.experiment.windows import Period
 from giof.methods._interface import as_numbers
 

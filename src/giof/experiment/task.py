@@ -2,8 +2,10 @@
 
 import inspect
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,26 @@ import pandas as pd
 import torch
 from torch import nn
 
-from giof.data.dataset import Dataset
-from giof.data.masks import Masks
-from giof.data.roads import closeness_ranks
-from giof.data.splits import split_days
 from giof.errors import GiofError
+from giof.experiment.masks import Masks
+from giof.experiment.splits import split_days
 from giof.experiment.windows import Period
 from giof.methods._interface import Setup
+from giof.network.geometry import Geometry
+from giof.network.roads import closeness_ranks
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`readings` is on a regular time grid, NaN where missing, with its columns in the order of the geometry."""
+
+    name: str
+    readings: pd.DataFrame
+    geometry: Geometry
+
+    @classmethod
+    def load(cls, name: str, readings: Path, sensors: Path, edges: Path) -> "Dataset":
+        return cls(name, pd.read_parquet(readings), Geometry(pd.read_parquet(sensors), pd.read_parquet(edges)))
 
 
 class Task:

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from giof.data.masks import generator
 from giof.errors import GiofError, RateError
+from giof.experiment.masks import generator
 from giof.experiment.optimizer import Optimizer
 from giof.experiment.sampling import batches
 from giof.experiment.scoring import errors

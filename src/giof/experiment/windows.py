@@ -8,9 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from giof.data.clock import clock
-from giof.data.masks import Mask
-from giof.methods._interface import Windows, as_numbers
+from giof.experiment.masks import Mask
+from giof.methods._interface import Windows, as_numbers, clock
 
 
 @dataclass(frozen=True)

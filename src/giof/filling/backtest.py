@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from giof.data.masks import generator
+from giof.experiment.masks import generator
 from giof.filling.doubt import describe, fit_sizer, with_estimates
 from giof.filling.estimates import METHODS
 from giof.filling.gaps import KINDS

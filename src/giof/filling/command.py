@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from giof.data.options import Options
-from giof.data.patterns import matching
+from giof.data.paths import matching
 from giof.errors import GiofError
 from giof.filling.api import fill_with
 from giof.filling.intake import Intake

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from giof.data.simulate import simulate
 from giof.errors import GiofError
+from giof.network.simulate import simulate
 
 NAMES = "simulated-speeds.csv", "simulated-locations.csv"
 

@@ -8,10 +8,8 @@ import pandas as pd
 import torch
 from torch import nn
 
-from giof.data.geometry import Geometry
-from giof.data.masks import Mask, Masks, generator
-from giof.data.roads import closeness_ranks
 from giof.errors import RateError
+from giof.experiment.masks import Mask, Masks, generator
 from giof.experiment.sampling import draws
 from giof.experiment.training import Training, updates
 from giof.experiment.windows import Period
@@ -19,6 +17,8 @@ from giof.filling.estimates import WINDOW
 from giof.filling.progress import Progress
 from giof.methods import anchored, lookup, trees
 from giof.methods._interface import Setup
+from giof.network.geometry import Geometry
+from giof.network.roads import closeness_ranks
 
 #: The full effort, which a history of `AMPLE` readings gets. A shorter one gets the square root of its share.
 UPDATES, TREE_ROWS, TREE_ROUNDS, AMPLE = 1200, 600_000, 150, 4_000_000

@@ -7,8 +7,6 @@ import pandas as pd
 from scipy.sparse import csr_array
 from torch import nn
 
-from giof.data.channels import build_geometry
-from giof.data.geometry import Geometry
 from giof.data.options import listed
 from giof.filling.backtest import Verdict, judge
 from giof.filling.doubt import habits_of
@@ -19,6 +17,8 @@ from giof.filling.neighbours import have_history, neighbour_weights
 from giof.filling.progress import Progress
 from giof.filling.trial import Blocks, stage
 from giof.filling.units import Units
+from giof.network.channels import build_geometry
+from giof.network.geometry import Geometry
 
 
 @dataclass(frozen=True, repr=False)

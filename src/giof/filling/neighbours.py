@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from giof.data.channels import NEAREST, projected, road_edges
 from giof.filling.gaps import LENGTHS, Gaps
+from giof.network.channels import NEAREST, projected, road_edges
 
 #: A sensor has too few readings with less than this share of the median sensor's, and under this many.
 FEW_SHARE, FEW_READINGS = 0.05, 200

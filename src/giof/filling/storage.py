@@ -15,7 +15,6 @@ import xgboost
 from scipy.sparse import csr_array
 from torch import nn
 
-from giof.data.geometry import Geometry
 from giof.errors import GiofError
 from giof.filling.backtest import Verdict
 from giof.filling.estimates import WINDOW
@@ -24,6 +23,7 @@ from giof.filling.units import Units
 from giof.methods import anchored, lookup, trees
 from giof.methods._evidence import Evidence
 from giof.methods._interface import Setup
+from giof.network.geometry import Geometry
 
 FORMAT = 1
 _UNREADABLE = OSError, EOFError, zlib.error, zipfile.BadZipFile

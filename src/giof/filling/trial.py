@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from giof.data.clock import DAY
-from giof.data.masks import generator
+from giof.experiment.masks import generator
 from giof.filling.estimates import WINDOW
 from giof.filling.gaps import KINDS, LENGTHS, REACH, Gaps, Runs, cells_of
+from giof.methods._interface import DAY
 
 #: Every fifth block is held out, which goes through the days of the week.
 EVERY, FEWEST_BLOCKS = 5, 4

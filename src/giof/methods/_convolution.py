@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from giof.data.geometry import Geometry
 from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH
 from giof.methods._edge_products import edge_products
+from giof.network.geometry import Geometry
 from giof.operators.bottleneck import Bottleneck
 
 

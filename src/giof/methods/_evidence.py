@@ -6,10 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from giof.data.clock import weekday
 from giof.methods._analogs import RANKS, Analogs
 from giof.methods._bridge import Bridge, Interpolator
-from giof.methods._interface import Setup, Windows, as_numbers
+from giof.methods._interface import Setup, Windows, as_numbers, weekday
 from giof.methods._peers import Peers, series_of
 from giof.methods._profile import Calendar, Days, Floats, Profile
 

@@ -15,8 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from giof.data.clock import DAY, clock, weekday
-from giof.methods._interface import Windows
+from giof.methods._interface import DAY, Windows, clock, weekday
 
 FOLDS = 5
 #: A day is cut into one slot for each step, but into no more than this.

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from giof.data.geometry import Geometry
 from giof.errors import GiofError
 from giof.methods._anchored_block import EMBEDDING, WIDTH, Block, Dense
 from giof.methods._evidence import CHANGES, FEATURES, Evidence
 from giof.methods._interface import Setup, Windows
 from giof.methods._peers import Peers
+from giof.network.geometry import Geometry
 from giof.operators.family import OperatorFamily
 
 HARMONICS = 4

@@ -2,10 +2,10 @@
 
 from torch import Tensor, nn
 
-from giof.data.geometry import Geometry
 from giof.methods._backbone import Backbone
 from giof.methods._convolution import ConvolutionBlock, normalized_adjacency
 from giof.methods._interface import Setup
+from giof.network.geometry import Geometry
 from giof.operators import sparse
 from giof.operators.pattern import Pattern
 

@@ -2,10 +2,10 @@
 
 from torch import Tensor, nn
 
-from giof.data.geometry import Geometry
 from giof.methods._backbone import BOTTLENECK, Backbone
 from giof.methods._convolution import ConvolutionBlock, EdgeConvolution
 from giof.methods._interface import Setup
+from giof.network.geometry import Geometry
 
 HIDDEN = 32
 

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from giof.data.geometry import Geometry
 from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH, Backbone
 from giof.methods._interface import Setup
 from giof.methods._pair_scores import pair_scores
+from giof.network.geometry import Geometry
 from giof.operators import sparse
 from giof.operators.bottleneck import SELECTOR_WIDTH, Bottleneck
 from giof.operators.pattern import Pattern

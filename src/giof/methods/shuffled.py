@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
-from giof.data.geometry import CHANNELS
 from giof.methods import giof
 from giof.methods._interface import Setup
+from giof.network.geometry import CHANNELS
 
 
 def build(setup: Setup, max_scale: float = 4.0) -> nn.Module:

@@ -10,9 +10,8 @@ import xgboost
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from giof.data.clock import weekday
 from giof.methods._evidence import Evidence
-from giof.methods._interface import Setup, Windows
+from giof.methods._interface import Setup, Windows, weekday
 
 #: The share of a window's hidden cells that are learned from. Neighbouring cells say much the same.
 THINNING = 0.15

@@ -2,9 +2,8 @@
 
 import torch
 
-from giof.data.dataset import Dataset
 from giof.errors import GiofError
-from giof.experiment.task import Task
+from giof.experiment.task import Dataset, Task
 from giof.stages._work import Work
 
 

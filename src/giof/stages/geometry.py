@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from giof.data.channels import build_geometry
+from giof.network.channels import build_geometry
 from giof.stages._work import Details, Work
 
 

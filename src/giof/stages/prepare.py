@@ -11,8 +11,8 @@ import pandas as pd
 from giof.data.network import read_network
 from giof.data.options import Options
 from giof.data.readings import read_readings, refuse_huge
-from giof.data.simulate import simulate
 from giof.errors import GiofError
+from giof.network.simulate import simulate
 from giof.stages._work import Details, Work
 
 #: The regional masks order all sensors by their distance from each one, which takes quadratic memory.

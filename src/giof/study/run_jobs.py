@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from giof.data.patterns import matching
+from giof.data.paths import matching
 from giof.errors import GiofError
 from giof.study.config import Config
 from giof.study.job import Job, Source

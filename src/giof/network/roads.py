@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csgraph, csr_array
 
-from giof.data.geometry import Geometry
+from giof.network.geometry import Geometry
 
 
 def closeness_ranks(geometry: Geometry, stride: int = 1) -> NDArray[np.int32]:

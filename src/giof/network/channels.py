@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from giof.data.geometry import CHANNELS, Geometry, offsets
 from giof.errors import GiofError
+from giof.network.geometry import CHANNELS, Geometry, offsets
 
 #: The published graph drops road weights under the first of these; the others divide the bands.
 ROAD_BANDS = (0.1, 0.3, 0.7)

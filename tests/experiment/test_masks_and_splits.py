@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from networks import simulated
 
-from giof.data.masks import Masks, generator
-from giof.data.roads import closeness_ranks
-from giof.data.splits import split_days
 from giof.errors import GiofError
+from giof.experiment.masks import Masks, generator
+from giof.experiment.splits import split_days
+from giof.network.roads import closeness_ranks
 
 RANKS = closeness_ranks(simulated(stations=5).geometry)
 MASKS = Masks("simulated", RANKS, steps=24)

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from giof import OperatorFamily
-from giof.data.channels import build_geometry, road_edges
-from giof.data.roads import closeness_ranks, hops_to_reporting
 from giof.data.sensors import read_distances, read_locations
-from giof.data.simulate import queue, simulate
+from giof.network.channels import build_geometry, road_edges
+from giof.network.roads import closeness_ranks, hops_to_reporting
+from giof.network.simulate import queue, simulate
 
 IDS = pd.Index(["a", "b", "c", "far"])
 LOCATIONS = pd.DataFrame({"latitude": 0.0, "longitude": [0.0, 0.01, 0.02, -0.005]}, IDS)
