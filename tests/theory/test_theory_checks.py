@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from giof.theory import probing, propagation
 from giof.theory.frames import deviation, norm, violation
-from giof.theory.geometry import CHANNELS, NODES, TERMS, Geometry
+from giof.theory.random_graph import CHANNELS, NODES, TERMS, RandomGraph
 
 
 def test_every_check_passes_and_the_papers_come_first(frames):
@@ -33,7 +33,7 @@ def test_ranks_are_72_and_40(frames):
 def test_noiseless_probes_miss_exactly_the_unexcited_diagonal(frames):
     for (seed, covariance), runs in frames["identifiability"].groupby(["seed", "covariance"]):
         rng = np.random.default_rng(seed)
-        Geometry(rng)
+        RandomGraph(rng)
         squares = rng.standard_normal(TERMS) ** 2
         missed = squares[-32:].sum() / squares.sum() if covariance == "singular" else 0
         assert runs["probes"].tolist() == [2, 4, 8, 16, 32, 64]
@@ -42,7 +42,7 @@ def test_noiseless_probes_miss_exactly_the_unexcited_diagonal(frames):
 
 def test_the_projection_is_the_diagonal_and_one_inner_product_per_channel():
     rng = np.random.default_rng(0)
-    geometry, operator = Geometry(rng), rng.standard_normal((NODES, NODES))
+    geometry, operator = RandomGraph(rng), rng.standard_normal((NODES, NODES))
     theta = (geometry.rates * operator).sum(axis=(1, 2)) / (geometry.rates**2).sum(axis=(1, 2))
     assert np.count_nonzero(theta) == CHANNELS
     assert_allclose(probing.project(geometry, operator), geometry.member([*theta, *operator.diagonal()]), atol=1e-12)
@@ -60,7 +60,7 @@ def test_the_error_of_many_noisy_probes_follows_the_degrees_of_freedom(frames):
     error = frames["recovery"].query("probes == 256").pivot(index="seed", columns="estimator", values="error")
     for seed, row in error.iterrows():
         rng = np.random.default_rng(seed)
-        size = (Geometry(rng).member(rng.standard_normal(TERMS)) ** 2).sum()
+        size = (RandomGraph(rng).member(rng.standard_normal(TERMS)) ** 2).sum()
         assert row["dense"] * size == pytest.approx(probing.NOISE**2 * NODES**2 / (256 - NODES - 1), rel=0.15)
         assert row["dictionary"] * size == pytest.approx(probing.NOISE**2 * TERMS / 256, rel=0.5)
         assert row["dictionary"] < row["free_edge"] < row["dense"]

@@ -1,126 +1,184 @@
-"""What probes `(x, A x)` reveal of an operator: Figures 1a, 1b and 3, and Table 2."""
+"""What probes `x` and their answers `A x` reveal of an operator: Figures 1a, 1b and 3, and Table 2.
+
+The operator is estimated within the adapter's dictionary, which has `TERMS` coefficients where a dense matrix has
+`NODES ** 2`. Probes and answers are `(n, N)`, with one column for each probe.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from giof.theory.frames import Array, Rows, over_seeds, squared
-from giof.theory.geometry import IDENTITY, NODES, TERMS, Geometry
+from giof.theory.frames import Array, Rows, over_seeds, squared_norm
+from giof.theory.random_graph import IDENTITY, NODES, TERMS, RandomGraph
 
+#: The standard deviation of the noise in an answer.
 NOISE = 0.1
-PROBES = 2, 4, 8, 16, 32, 64
-RECOVERY_PROBES = *PROBES, 128, 256  # A dense matrix needs more probes than nodes.
-MISMATCHES = 0.0, 0.1, 0.3, 1.0
-CONDITION_NUMBERS = 1.0, 1e1, 1e2, 1e3, 1e4
+PROBE_COUNTS = (2, 4, 8, 16, 32, 64)
+#: A dense matrix needs more probes than there are nodes.
+RECOVERY_PROBE_COUNTS = (*PROBE_COUNTS, 128, 256)
+#: The norm of a target's part outside the dictionary, over that of its part inside.
+MISMATCHES = (0.0, 0.1, 0.3, 1.0)
 ANISOTROPIC_MISMATCH = 0.3
+#: The largest variance of the probes in any direction, over the smallest.
+CONDITION_NUMBERS = (1.0, 1e1, 1e2, 1e3, 1e4)
+#: How many nodes the probes reach, under each covariance.
+EXCITED_NODES = {"isotropic": NODES, "singular": NODES // 2}
 
 
-class Fit(NamedTuple):
-    """The least-squares coefficients of least norm, and the rank and least positive eigenvalue of the Gram matrix."""
+class DictionaryFit(NamedTuple):
+    """A least-squares fit of the dictionary, and how well the probes determine it."""
 
+    #: The best coefficients. Where several are as good, those of least norm.
     coefficients: Array
+    #: The rank of the Gram matrix, which is a mean over the probes. The fit is unique if it is `TERMS`.
     rank: int
+    #: The smallest eigenvalue of the Gram matrix that is not 0.
     smallest_eigenvalue: float
 
 
-def fit(geometry: Geometry, probes: Array, answers: Array) -> Fit:
-    """Fits the library's dictionary to `(n, N)` answers. The Gram matrix is a mean over the probes."""
-    design = geometry.responses(probes).reshape(TERMS, -1).T
-    if not (np.isfinite(design).all() and np.isfinite(answers).all() and design.any()):
-        return Fit(np.full(TERMS, np.nan), 0, np.nan)
+def fit(graph: RandomGraph, probes: Array, answers: Array) -> DictionaryFit:
+    """Fits the library's dictionary to the answers. A broken library gives NaN, so that its checks fail."""
+    design = graph.responses(probes).reshape(TERMS, -1).T
+    is_finite = np.isfinite(design).all() and np.isfinite(answers).all()
+    if not is_finite or not design.any():
+        return DictionaryFit(np.full(TERMS, np.nan), rank=0, smallest_eigenvalue=np.nan)
     coefficients, _, rank, singular_values = np.linalg.lstsq(design, answers.ravel())
-    return Fit(np.asarray(coefficients), int(rank), float(singular_values[rank - 1] ** 2 / probes.shape[1]))
+    probe_count = probes.shape[1]
+    smallest_eigenvalue = singular_values[rank - 1] ** 2 / probe_count
+    return DictionaryFit(np.asarray(coefficients), int(rank), float(smallest_eigenvalue))
 
 
-def estimate(geometry: Geometry, probes: Array, answers: Array) -> Array:
-    """The fitted member of the dictionary, as a matrix."""
-    return np.tensordot(fit(geometry, probes, answers).coefficients, geometry.responses(), 1)
+def estimate(graph: RandomGraph, probes: Array, answers: Array) -> Array:
+    """Returns the member of the dictionary that fits the answers best, as a matrix."""
+    coefficients = fit(graph, probes, answers).coefficients
+    terms = graph.responses()
+    return np.tensordot(coefficients, terms, axes=1)
 
 
-def project(geometry: Geometry, operator: Array, root: Array = IDENTITY) -> Array:
-    """The member nearest to `operator` under the probe covariance `root root^T`, by default in Frobenius norm."""
-    return estimate(geometry, root, operator @ root)
+def project(graph: RandomGraph, operator: Array, covariance_root: Array = IDENTITY) -> Array:
+    """Returns the member of the dictionary that best predicts the answers of `operator`.
+
+    That is for probes with the covariance `covariance_root @ covariance_root.T`. By default they are isotropic, and
+    the result is the nearest member in Frobenius norm.
+    """
+    return estimate(graph, covariance_root, operator @ covariance_root)
 
 
-def draw_target(geometry: Geometry, rng: np.random.Generator) -> tuple[Array, Array]:
-    """A member of the dictionary, and a dense matrix of the same norm that is orthogonal to the dictionary."""
-    inside, outside = geometry.member(rng.standard_normal(TERMS)), rng.standard_normal((NODES, NODES))
-    outside -= project(geometry, outside)
-    return inside, outside * np.sqrt(squared(inside) / squared(outside))
+def draw_target(graph: RandomGraph, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Draws the two parts of a target: a member of the dictionary, and a dense matrix that is orthogonal to all.
+
+    Both have the same Frobenius norm.
+    """
+    inside = graph.member(rng.standard_normal(TERMS))
+    outside = rng.standard_normal((NODES, NODES))
+    outside -= project(graph, outside)
+    outside *= np.sqrt(squared_norm(inside) / squared_norm(outside))
+    return inside, outside
 
 
 @over_seeds
 def recovery(rng: np.random.Generator) -> Rows:
-    """Figure 1a: the relative squared error of three estimators from the same noisy probes."""
-    geometry = Geometry(rng)
-    target = geometry.member(rng.standard_normal(TERMS))
-    for count in RECOVERY_PROBES:
+    """Figure 1a: if the target is in the dictionary, fitting that takes fewer probes than fitting freer models.
+
+    All three estimators get the same noisy answers. `error` is the relative squared Frobenius error.
+    """
+    graph = RandomGraph(rng)
+    target = graph.member(rng.standard_normal(TERMS))
+    for count in RECOVERY_PROBE_COUNTS:
         probes, answers = _probe(target, count, rng)
         estimates = {
-            "dictionary": estimate(geometry, probes, answers),
-            "free_edge": _estimate_by_edge(geometry, probes, answers),
-            "dense": np.linalg.lstsq(probes.T, answers.T)[0].T,
+            "dictionary": estimate(graph, probes, answers),
+            "free_edge": _estimate_by_edge(graph, probes, answers),
+            "dense": _estimate_dense(probes, answers),
         }
-        for name, matrix in estimates.items():
-            yield {"estimator": name, "probes": count, "error": squared(matrix - target) / squared(target)}
+        for estimator, matrix in estimates.items():
+            error = squared_norm(matrix - target) / squared_norm(target)
+            yield {"estimator": estimator, "probes": count, "error": error}
 
 
 @over_seeds
 def mismatch(rng: np.random.Generator) -> Rows:
-    """Figure 1b: the squared error and its floor, both relative to the part inside the dictionary."""
-    geometry = Geometry(rng)
-    inside, outside = draw_target(geometry, rng)
+    """Figure 1b: more probes lower the error only to a floor, the target's squared distance from the dictionary.
+
+    `error` and `floor` are relative to the squared norm of the target's part inside the dictionary.
+    """
+    graph = RandomGraph(rng)
+    inside, outside = draw_target(graph, rng)
     for size in MISMATCHES:
         target = inside + size * outside
-        floor = squared(project(geometry, target) - target) / squared(inside)
-        for count in PROBES:
-            error = squared(estimate(geometry, *_probe(target, count, rng)) - target) / squared(inside)
+        nearest = project(graph, target)
+        floor = squared_norm(nearest - target) / squared_norm(inside)
+        for count in PROBE_COUNTS:
+            probes, answers = _probe(target, count, rng)
+            estimated = estimate(graph, probes, answers)
+            error = squared_norm(estimated - target) / squared_norm(inside)
             yield {"mismatch": size, "probes": count, "error": error, "floor": floor}
 
 
 @over_seeds
 def identifiability(rng: np.random.Generator) -> Rows:
-    """Table 2 and Figure 3a-c: the Gram matrix, and the relative squared coefficient error, without noise."""
-    geometry = Geometry(rng)
-    truth = rng.standard_normal(TERMS)
-    for covariance, excited in (("isotropic", NODES), ("singular", NODES // 2)):
-        for count in PROBES:
+    """Table 2 and Figure 3a-c: exact answers determine the coefficients only if the Gram matrix has full rank.
+
+    Singular probes leave half of the nodes at 0, so no number of them reveals those nodes' diagonal entries. `error`
+    is the relative squared error of the coefficients.
+    """
+    graph = RandomGraph(rng)
+    true_coefficients = rng.standard_normal(TERMS)
+    target = graph.member(true_coefficients)
+    for covariance, excited_nodes in EXCITED_NODES.items():
+        for count in PROBE_COUNTS:
             probes = rng.standard_normal((NODES, count))
-            probes[excited:] = 0
-            found = fit(geometry, probes, geometry.member(truth) @ probes)
+            probes[excited_nodes:] = 0
+            fitted = fit(graph, probes, target @ probes)
+            error = squared_norm(fitted.coefficients - true_coefficients) / squared_norm(true_coefficients)
             yield {
                 "covariance": covariance,
                 "probes": count,
-                "rank": found.rank,
-                "smallest_eigenvalue": found.smallest_eigenvalue,
-                "error": squared(found.coefficients - truth) / squared(truth),
+                "rank": fitted.rank,
+                "smallest_eigenvalue": fitted.smallest_eigenvalue,
+                "error": error,
             }
 
 
 @over_seeds
 def anisotropy(rng: np.random.Generator) -> Rows:
-    """Figure 3d: the exact prediction risk of two projections, relative to the part inside the dictionary."""
-    geometry = Geometry(rng)
-    inside, outside = draw_target(geometry, rng)
+    """Figure 3d: the projection that is weighted by the probes' covariance predicts no worse than the Frobenius one.
+
+    They are the same for isotropic probes. `risk` is the exact expected squared error of an answer, relative to the
+    squared norm of the target's part inside the dictionary.
+    """
+    graph = RandomGraph(rng)
+    inside, outside = draw_target(graph, rng)
     target = inside + ANISOTROPIC_MISMATCH * outside
     rotation = np.linalg.qr(rng.standard_normal((NODES, NODES))).Q
-    frobenius = project(geometry, target)
-    for condition in CONDITION_NUMBERS:
-        variances = np.geomspace(1, condition, NODES)
-        root = rotation * np.sqrt(variances / variances.mean())
-        for name, matrix in (("frobenius", frobenius), ("weighted", project(geometry, target, root))):
-            risk = squared((matrix - target) @ root) / squared(inside)
-            yield {"projection": name, "condition_number": condition, "risk": risk}
+    frobenius = project(graph, target)
+    for condition_number in CONDITION_NUMBERS:
+        variances = np.geomspace(1, condition_number, NODES)
+        covariance_root = rotation * np.sqrt(variances / variances.mean())
+        projections = {"frobenius": frobenius, "weighted": project(graph, target, covariance_root)}
+        for projection, matrix in projections.items():
+            risk = squared_norm((matrix - target) @ covariance_root) / squared_norm(inside)
+            yield {"projection": projection, "condition_number": condition_number, "risk": risk}
 
 
 def _probe(target: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    probes, noise = rng.standard_normal((2, NODES, count))
-    return probes, target @ probes + NOISE * noise
+    """Draws standard normal probes, and the target's noisy answers to them."""
+    probes = rng.standard_normal((NODES, count))
+    noise = NOISE * rng.standard_normal((NODES, count))
+    return probes, target @ probes + noise
 
 
-def _estimate_by_edge(geometry: Geometry, probes: Array, answers: Array) -> Array:
-    """One free value for each edge and each diagonal entry."""
+def _estimate_by_edge(graph: RandomGraph, probes: Array, answers: Array) -> Array:
+    """Fits one free value for each edge and each diagonal entry, row by row."""
+    is_free = graph.linked | np.eye(NODES, dtype=bool)
     matrix = np.zeros((NODES, NODES))
-    for row, free, answer in zip(matrix, geometry.linked | (IDENTITY > 0), answers, strict=True):
-        row[free] = np.linalg.lstsq(probes[free].T, answer)[0]
+    for node in range(NODES):
+        sources = is_free[node]
+        matrix[node, sources] = np.linalg.lstsq(probes[sources].T, answers[node])[0]
     return matrix
+
+
+def _estimate_dense(probes: Array, answers: Array) -> Array:
+    """Fits one free value for each entry of the matrix."""
+    transposed = np.linalg.lstsq(probes.T, answers.T)[0]
+    return np.asarray(transposed).T
