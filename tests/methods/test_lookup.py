@@ -14,9 +14,9 @@ from giof.experiment.task import Dataset, Task
 from giof.experiment.training import Training, train, validator
 from giof.methods import _peers
 from giof.methods._analogs import Analogs
-from giof.methods._bridge import _bridge
+from giof.methods._bridge import Bridge
+from giof.methods._calendar import Calendar
 from giof.methods._peers import RIDGE, Peers
-from giof.methods._profile import Calendar
 from giof.network.channels import build_geometry
 
 DATASET = simulated(days=14)
@@ -55,7 +55,7 @@ def test_the_bridge_is_the_conditional_mean_of_an_autoregression(seen, memory):
     seen, time = np.array(seen), np.arange(len(seen))
     series, covariance = np.random.default_rng(0).normal(size=len(seen)), np.exp(-abs(time - time[:, None]) / memory)
     expected = covariance[:, seen] @ np.linalg.solve(covariance[np.ix_(seen, seen)], series[seen])
-    found = _bridge(torch.tensor(seen), torch.tensor(memory)).across(torch.tensor(series * seen).float())
+    found = Bridge.of(torch.tensor(seen), torch.tensor(memory)).across(torch.tensor(series * seen).float())
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 

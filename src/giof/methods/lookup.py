@@ -3,20 +3,29 @@
 from torch import Tensor, nn
 
 from giof.methods._bridge import Interpolator
+from giof.methods._calendar import Calendar
 from giof.methods._interface import Setup, Windows
-from giof.methods._profile import Calendar, Profile
+from giof.methods._profile import Profile
 
 
 class Lookup(nn.Module):
+    """Fills each sensor from its own readings and its own history. It has no parameters, and uses no other sensor."""
+
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         calendar = Calendar.of(setup.history)
-        self.usual = Profile(calendar, [calendar.usual(calendar.outside_each_fold[-1])])
+        # Nothing is trained on these medians, so one table from all days serves every day.
+        medians = calendar.usual(calendar.all_days)
+        self.usual = Profile(calendar, [medians])
         self.interpolate = Interpolator(calendar, setup.steps)
 
     def forward(self, windows: Windows) -> Tensor:
-        return self.interpolate(windows.values, windows.seen, self.usual(windows)[0].contiguous())[0]
+        """Predicts every cell, as `(B, n, T)` in the units of the readings. Those that are seen come back exactly."""
+        median = self.usual(windows)[0].contiguous()
+        filled, _ = self.interpolate(windows.values, windows.seen, median)
+        return filled
 
 
 def build(setup: Setup) -> nn.Module:
+    """Fits the lookup to the setup's history. It has no settings, and needs no training."""
     return Lookup(setup)
