@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from giof.data.network import read_network
 from giof.data.options import Options
-from giof.data.sensors import read_distances, read_locations
+from giof.data.sensors import read_distances, read_locations, read_network
 from giof.errors import GiofError
 
 PLACES = "007,10.5,-120.25\nNA,11,121\n"

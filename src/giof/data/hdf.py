@@ -1,4 +1,8 @@
-"""Read pandas' "fixed" HDF5 stores, such as pems-bay.h5, with h5py: `pandas.read_hdf` would unpickle them."""
+"""This module reads pandas' "fixed" HDF5 stores, such as pems-bay.h5.
+
+It uses h5py, because `pandas.read_hdf` would unpickle parts of the file. In such a store, a frame is a group with the
+column labels in `axis0`, the index in `axis1`, and the columns of each dtype in a block.
+"""
 
 import re
 from pathlib import Path
@@ -8,28 +12,30 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from giof.data.table import Table, reading, refuse_size
+from giof.data.table import Table, refuse_size, reporting_errors
 from giof.errors import GiofError
 
 _FIX = "save the table as Parquet or CSV"
+_PICKLED_NONE = "N."
 
 
 def read_hdf(path: Path, content: pa.Buffer) -> Table:
-    """The one frame in the store: its index, then its columns."""
+    """Read the one frame in a store: its index, and then its columns."""
     import h5py  # Slow to import.
 
-    with reading(path, "HDF5", KeyError, ValueError, TypeError), h5py.File(pa.BufferReader(content)) as file:
+    with reporting_errors(path, "HDF5", KeyError, ValueError, TypeError), h5py.File(pa.BufferReader(content)) as file:
         frame = _find_frame(path, file)
         refuse_size(path, len(frame["axis1"]), len(frame["axis0"]))
         times = _read_index(path, frame["axis1"])
-        names = _read_labels(path, frame["axis0"])
-        columns = _read_blocks(path, frame, len(times))
-        return Table(
-            path,
-            ["timestamp", *(name.strip() for name in names)],
-            [pa.chunked_array([cells]) for cells in (times, *(columns[name] for name in names))],
-            levels=1,
-        )
+        labels = _read_labels(path, frame["axis0"])
+        values = _read_blocks(path, frame, len(times))
+
+        names = ["timestamp"]
+        columns = [pa.chunked_array([times])]
+        for label in labels:
+            names.append(label.strip())
+            columns.append(pa.chunked_array([values[label]]))
+        return Table(path, names, columns, index_levels=1)
 
 
 def _find_frame(path: Path, file: Any) -> Any:
@@ -42,18 +48,22 @@ def _find_frame(path: Path, file: Any) -> Any:
 
 
 def _attribute(node: Any, name: str) -> str:
-    """An attribute as text; empty if it is absent or the pickle of None."""
+    """Read an attribute as text, which is empty if the attribute is absent or None."""
     value = node.attrs.get(name, "")
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    return "" if text == "N." else text
+    return "" if text == _PICKLED_NONE else text
 
 
 def _read_index(path: Path, node: Any) -> pa.Array:
-    kind = re.fullmatch(r"datetime64(?:\[(s|ms|us|ns)\])?", _attribute(node, "kind") or "datetime64")
-    if kind is None or node.dtype.kind != "i" or node.ndim != 1:
+    kind = _attribute(node, "kind") or "datetime64"
+    match = re.fullmatch(r"datetime64(?:\[(?P<unit>s|ms|us|ns)\])?", kind)
+    if match is None or node.dtype.kind != "i" or node.ndim != 1:
         raise GiofError(f"{path}, {node.name}: the index does not hold timestamps; make them the index")
-    times = pd.DatetimeIndex(node[:].astype(f"datetime64[{kind[1] or 'ns'}]"))
-    if zone := _attribute(node, "tz"):
+    unit = match["unit"] or "ns"
+    times = pd.DatetimeIndex(node[:].astype(f"datetime64[{unit}]"))
+
+    zone = _attribute(node, "tz")
+    if zone:
         if not re.fullmatch(r"[\w/+-]+", zone):
             raise GiofError(f"{path}, {node.name}: the time zone is pickled, and is not loaded; {_FIX}")
         times = times.tz_localize("UTC").tz_convert(zone)
@@ -67,13 +77,17 @@ def _read_labels(path: Path, node: Any) -> list[str]:
 
 
 def _read_blocks(path: Path, frame: Any, rows: int) -> dict[str, np.ndarray]:
-    """pandas stores the columns of each dtype together, with their ids beside them."""
+    """Read each column by its label. A block `blockN_values` has its labels beside it, in `blockN_items`."""
     columns: dict[str, np.ndarray] = {}
-    for key in filter(re.compile(r"block\d+_values").fullmatch, frame):
+    for key in frame:
+        if not re.fullmatch(r"block\d+_values", key):
+            continue
         block = frame[key]
-        names = _read_labels(path, frame.get(key.replace("values", "items"), frame["axis0"]))
-        is_numeric = hasattr(block, "dtype") and block.dtype.kind in "fiu"
-        if not is_numeric or "value_type" in block.attrs or block.shape != (rows, len(names)):
+        items = frame.get(key.replace("values", "items"), frame["axis0"])
+        labels = _read_labels(path, items)
+        is_numeric = hasattr(block, "dtype") and block.dtype.kind in "fiu" and "value_type" not in block.attrs
+        if not is_numeric or block.shape != (rows, len(labels)):
             raise GiofError(f"{path}, {block.name}: it does not hold a number for each time and sensor; {_FIX}")
-        columns.update(zip(names, block[:].T, strict=True))
+        for label, values in zip(labels, block[:].T, strict=True):
+            columns[label] = values
     return columns

@@ -1,38 +1,58 @@
-"""Sensor ids are text, also in a spreadsheet."""
+"""Sensor ids are text, also in a spreadsheet. These functions keep them so, match them and list them."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 #: What a column of ids is called, the preferred names first.
-ID_NAMES = "sensor_id", "sensor", "station_id", "detector_id", "site_id", "id", "station", "detector", "site"
+ID_NAMES = ("sensor_id", "sensor", "station_id", "detector_id", "site_id", "id", "station", "detector", "site")
+#: The start of text that a spreadsheet takes for a formula. A number with a sign is none.
 _FORMULA = r"(?![-+]\d+(?:\.\d+)?$)[-=+@\t\r]"
+_MOST_IDS_SHOWN = 5
 
 
 def inert(cell: object) -> object:
-    """A spreadsheet would run text from a CSV file that starts like a formula, so it gets an apostrophe."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
+    """Put an apostrophe before text that starts like a formula, which a spreadsheet would run from a CSV file."""
+    if isinstance(cell, str) and re.match(_FORMULA, cell):
+        return f"'{cell}"
+    return cell
 
 
 def as_ids(texts: Iterable[str]) -> pd.Index:
-    """Without the apostrophe of `inert`."""
-    return pd.Index([text[1:] if re.match(f"'{_FORMULA}", text) else text for text in texts], dtype=str)
+    """Make an index of ids, without the apostrophe that `inert` has put before some."""
+    ids = [text[1:] if re.match(f"'{_FORMULA}", text) else text for text in texts]
+    return pd.Index(ids, dtype=str)
 
 
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+def some_ids(ids: Sequence[str] | pd.Index) -> str:
+    """List the first few ids for a message, in quotes, with "..." if there are more."""
+    shown = [repr(sensor) for sensor in ids[:_MOST_IDS_SHOWN]]
+    if len(ids) > _MOST_IDS_SHOWN:
+        shown.append("...")
+    return ", ".join(shown)
 
 
-def respellings(own: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:
-    """Pairs the ids that only one side has, where they differ in letter case alone and have no rival."""
-    ours, theirs = set(own), set(wanted)
-    spare, lacking = _by_folded(ours - theirs), _by_folded(theirs - ours)
-    return {spare[name]: lacking[name] for name in spare.keys() & lacking.keys()}
+def folded(sensor: str) -> str:
+    """Strip an id of its letter case and of the way in which its accents are encoded, for comparing."""
+    return unicodedata.normalize("NFC", sensor).casefold()
 
 
-def _by_folded(ids: set[str]) -> dict[str, str]:
-    counts = Counter(map(folded, ids))
-    return {folded(name): name for name in ids if counts[folded(name)] == 1}
+def respellings(found: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:
+    """Map ids that were found to wanted ones that differ from them in letter case alone.
+
+    An id that both sides have stays as it is, and so do ids of one side that could be taken for each other.
+    """
+    found_ids = set(found)
+    wanted_ids = set(wanted)
+    spare = _by_folded_id(found_ids - wanted_ids)
+    lacking = _by_folded_id(wanted_ids - found_ids)
+    return {spare[key]: lacking[key] for key in spare if key in lacking}
+
+
+def _by_folded_id(ids: set[str]) -> dict[str, str]:
+    """Map each folded id to its spelling, if it has only one."""
+    spellings = Counter(folded(sensor) for sensor in ids)
+    return {folded(sensor): sensor for sensor in ids if spellings[folded(sensor)] == 1}

@@ -1,4 +1,4 @@
-"""Read one sheet of an Excel workbook."""
+"""This module reads one sheet of an Excel workbook, by turning its cells into the fields of a text file."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,59 +6,94 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from giof.data.options import Options
-from giof.data.table import FindHeader, Table, reading
-from giof.data.text import HEAD_ROWS, Row, from_rows
+from giof.data.table import FindHeader, Table, reporting_errors
+from giof.data.text import HEAD_ROWS, Row, from_rows, padded
 from giof.errors import GiofError
 
+#: A time is stored as a fraction of a day, which may fall just short. Adding this rounds it to the second.
+_HALF_A_SECOND = timedelta(milliseconds=500)
 
-class _Moment(str):
-    """The text of a cell that holds a date, not one that spells it."""
+
+class _DateText(str):
+    """This is the text of a cell that holds a date, as opposed to one that spells a date."""
+
+
+class _Candidate(NamedTuple):
+    """A candidate is a sheet in which a header was found."""
+
+    sheet: Any
+    names: list[str]
+    first_data_row: int
 
 
 def read_xlsx(path: Path, content: pa.Buffer, find_header: FindHeader, options: Options) -> Table:
-    """The one sheet that has the header. A formula counts as the value that it last had."""
+    """Read the one sheet that has a header. A formula counts as the value that it last had."""
     import openpyxl  # Slow to import.
 
-    with reading(path, "xlsx", Exception), warnings.catch_warnings(action="ignore"):
-        sheets = openpyxl.load_workbook(pa.BufferReader(content), read_only=True, data_only=True).worksheets
-        found, faults = {}, []
-        for sheet in sheets:
-            if head := [fields for _, fields in islice(_rows(sheet, options.decimal), HEAD_ROWS)]:
-                try:
-                    found[sheet.title] = sheet, *find_header(path, head)
-                except GiofError as fault:
-                    faults.append(fault)
-        if not found:
-            raise faults[0] if faults else GiofError(f"{path}: the file is empty; check the export")
-        if options.sheet not in found and (len(found) > 1 or (options.sheet and len(sheets) > 1)):
-            raise GiofError(f"{path}: set the option sheet to one of {', '.join(map(repr, found))}")
-        sheet, names, start = found[options.sheet] if options.sheet in found else next(iter(found.values()))
-        rows = list(_rows(sheet, options.decimal))[start:]
-    table = from_rows(path, names, [(line, fields + [""] * (len(names) - len(fields))) for line, fields in rows], ",")
-    dated = [all(i < len(row) and isinstance(row[i], _Moment) for _, row in rows) for i in range(len(names))]
-    columns = [
-        cells.cast(pa.timestamp("us")) if own else cells for cells, own in zip(table.columns, dated, strict=True)
-    ]
-    return replace(table, columns=columns, counted="row")
+    with reporting_errors(path, "xlsx", Exception), warnings.catch_warnings(action="ignore"):
+        workbook = openpyxl.load_workbook(pa.BufferReader(content), read_only=True, data_only=True)
+        sheet, names, first_data_row = _choose_sheet(path, workbook.worksheets, find_header, options)
+        rows = list(_rows(sheet, options.decimal))[first_data_row:]
+
+    rows = [Row(row.line, padded(row.fields, len(names))) for row in rows]
+    table = from_rows(path, names, rows, separator=",")
+    columns = []
+    for column, cells in enumerate(table.columns):
+        holds_dates = all(isinstance(row.fields[column], _DateText) for row in rows)
+        columns.append(cells.cast(pa.timestamp("us")) if holds_dates else cells)
+    return replace(table, columns=columns, row_word="row")
+
+
+def _choose_sheet(path: Path, sheets: list[Any], find_header: FindHeader, options: Options) -> _Candidate:
+    candidates = {}
+    errors = []
+    for sheet in sheets:
+        head = [row.fields for row in islice(_rows(sheet, options.decimal), HEAD_ROWS)]
+        if not head:
+            continue
+        try:
+            names, first_data_row = find_header(path, head)
+        except GiofError as error:
+            errors.append(error)
+        else:
+            candidates[sheet.title] = _Candidate(sheet, names, first_data_row)
+
+    if not candidates and errors:
+        raise errors[0]
+    if not candidates:
+        raise GiofError(f"{path}: the file is empty; check the export")
+    if options.sheet in candidates:
+        return candidates[options.sheet]
+    # The option is ignored in a workbook of one sheet: it may be meant for another file.
+    asked_for_another = bool(options.sheet) and len(sheets) > 1
+    if len(candidates) > 1 or asked_for_another:
+        titles = ", ".join(repr(title) for title in candidates)
+        raise GiofError(f"{path}: set the option sheet to one of {titles}")
+    return next(iter(candidates.values()))
 
 
 def _rows(sheet: Any, decimal: str | None) -> Iterator[Row]:
+    """Yield the rows that are not empty."""
     sheet.reset_dimensions()  # Some programs store wrong ones.
     for line, cells in enumerate(sheet.iter_rows(values_only=True), start=1):
-        if any(fields := [_text(cell, decimal) for cell in cells]):
-            yield line, fields
+        fields = [_cell_as_text(cell, decimal) for cell in cells]
+        if any(fields):
+            yield Row(line, fields)
 
 
-def _text(cell: object, decimal: str | None) -> str:
-    if isinstance(cell, datetime):  # Stored as a fraction of a day, which may fall just short.
-        return _Moment(f"{cell + timedelta(milliseconds=500):%Y-%m-%d %H:%M:%S}")
+def _cell_as_text(cell: object, decimal: str | None) -> str:
+    if cell is None:
+        return ""
+    if isinstance(cell, datetime):
+        return _DateText(f"{cell + _HALF_A_SECOND:%Y-%m-%d %H:%M:%S}")
     if isinstance(cell, time):
-        return _text(datetime.combine(datetime(2000, 1, 1), cell), decimal)[11:]
+        on_any_day = datetime.combine(datetime(2000, 1, 1), cell)
+        return f"{on_any_day + _HALF_A_SECOND:%H:%M:%S}"
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal or ".")
-    return "" if cell is None else str(cell).strip()
+    return str(cell).strip()

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from giof.data.files import Source
+from giof.data.ids import some_ids
 from giof.data.options import Options, duration, spell
 from giof.errors import GiofError
-from giof.filling.intake import Intake, locate, some, take_in
+from giof.filling.intake import Intake, locate, take_in
 from giof.filling.progress import Progress
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def fill_with(
     assert model
     cells = fill_cells(model, intake, progress)
     if len(left := intake.ids[~intake.ids.isin(model.ids)]):
-        progress.say(f"{len(left):,} sensors with no location are not filled: {some(left)}.")
+        progress.say(f"{len(left):,} sensors with no location are not filled: {some_ids(left)}.")
     return Result(model, intake, _within(cells, limit, intake.step, progress), inputs)
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from giof.data.ids import some_ids
 from giof.data.options import spell
 from giof.errors import GiofError
 from giof.filling.doubt import expected_errors, with_estimates
 from giof.filling.estimates import METHODS, estimate
 from giof.filling.gaps import KINDS, Gaps
-from giof.filling.intake import Intake, refuse_tested_sensors, some
+from giof.filling.intake import Intake, refuse_tested_sensors
 from giof.filling.model import Model
 from giof.filling.neighbours import from_neighbours
 from giof.filling.progress import Progress
@@ -24,7 +25,7 @@ def refuse_misfit(model: Model, intake: Intake, unlocated: str | None) -> None:
     strangers = intake.ids[~intake.ids.isin(model.ids)]
     if len(strangers) and (unlocated != "leave" or len(strangers) == len(intake.ids)):
         raise GiofError(
-            f"{intake.name}: the model does not know {len(strangers)} of its sensors: {some(strangers)}; "
+            f"{intake.name}: the model does not know {len(strangers)} of its sensors: {some_ids(strangers)}; "
             "fit a new one, or set the option unlocated to leave"
         )
     if intake.step != model.step:

@@ -57,9 +57,9 @@ class Form:
         else:
             keys[first.columns.id] = self.labels[sensor]
             frame = pd.DataFrame({self._label(first.columns.values[0]): values[sensor, time]})
-        frame.columns.name = first.table.heading
-        levels = [column for column in sorted(keys) if column < first.table.levels]
-        for place, column in enumerate(column for column in first.columns.own if column not in levels):
+        frame.columns.name = first.table.columns_name
+        levels = [column for column in sorted(keys) if column < first.table.index_levels]
+        for place, column in enumerate(column for column in first.columns.of_readings if column not in levels):
             if column in keys:
                 frame.insert(place, self._label(column), keys[column], allow_duplicates=True)
         index = [keys[column].rename(self._label(column)) for column in levels]
@@ -79,7 +79,10 @@ class Form:
             return pd.Index(wall.date if pa.types.is_date(stored) else wall.time)
         if not pa.types.is_timestamp(stored):
             return self._spelled(number)
-        wall, summer = wall.normalize() if first.columns.time[number + 1 :] else wall, ~self.timeline.second[self.kept]
+        wall, summer = (
+            wall.normalize() if first.columns.time[number + 1 :] else wall,
+            ~self.timeline.second_pass[self.kept],
+        )
         return wall.tz_localize(first.stamps.zone, ambiguous=summer, nonexistent="shift_forward").as_unit(stored.unit)
 
     def _spelled(self, number: int) -> pd.Index:
@@ -97,7 +100,7 @@ class Form:
         texts[lacking] = self.timeline.wall[lacking].strftime(formats[number])
         if number == len(formats) - 1:  # An offset holds until the clocks change, which a second pass has behind it.
             earlier, later = pd.Series(endings).ffill().fillna(""), pd.Series(endings).bfill().fillna("")
-            texts[lacking] += np.where(self.timeline.second, later, earlier)[lacking]
+            texts[lacking] += np.where(self.timeline.second_pass, later, earlier)[lacking]
         return pd.Index(texts[self.kept], dtype=str)
 
     @cached_property

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from giof.data.files import Source
-from giof.data.network import name_of, read_network
+from giof.data.files import Source, name_of
+from giof.data.ids import some_ids
 from giof.data.options import Options, listed, spell
 from giof.data.parts import Part
-from giof.data.readings import Readings, each_sensor, load_readings, refuse_huge
+from giof.data.readings import Readings, load_readings, refuse_huge
+from giof.data.sensors import read_network
 from giof.errors import GiofError
 from giof.filling.form import Form
 from giof.filling.gaps import cells_of
@@ -53,9 +53,10 @@ class Intake:
 
 
 def take_in(source: Source | Sequence[Source], options: Options, drop_stuck: bool) -> Intake:
-    readings = load_readings(source, options)
+    looks_for_markers = "none" not in (str(given).lower() for given in listed(options.missing))
+    readings = load_readings(source, options, keep_unjoined=looks_for_markers)
     refuse_huge(readings.values)
-    if "none" not in (str(given).lower() for given in listed(options.missing)):
+    if looks_for_markers:
         _refuse_markers(readings, options)
     timeline, measured = readings.timeline, ~np.isnan(readings.values).all(axis=0)
     kept = ~timeline.skipped | measured
@@ -87,8 +88,8 @@ def locate(
     if not (located & reports).any() or (len(lacking) and not unlocated):
         fix = "add them, or set the option unlocated to fill or leave"
         raise GiofError(
-            f"{name}: {len(lacking)} of the {len(located)} sensors of {intake.name} have no location: {some(lacking)}; "
-            f"{fix if (located & reports).any() else 'check the ids, or set the option sensor_id'}"
+            f"{name}: {len(lacking)} of the {len(located)} sensors of {intake.name} have no location: "
+            f"{some_ids(lacking)}; {fix if (located & reports).any() else 'check the ids, or set the option sensor_id'}"
         )
     if unlocated == "fill" and len(lacking):  # In the middle of the others. Their peers are found by correlation.
         middle = locations.loc[intake.ids[located]].median()
@@ -104,25 +105,15 @@ def refuse_tested_sensors(intake: Intake, sensors: pd.Index) -> None:
         )
 
 
-def some(ids: pd.Index) -> str:
-    return ", ".join(map(repr, ids[:5])) + ", ..." * (len(ids) > 5)
-
-
 def _name(parts: list[Part]) -> str:
     return f"{parts[0].table.path}{' and the other files' * (len(parts) > 1)}"
 
 
 def _refuse_markers(readings: Readings, options: Options) -> None:
     """It looks at the readings before they are averaged."""
-
-    def series() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        if options.step or options.duplicates:
-            return ((own.slots, own.numbers) for own in each_sensor(readings))
-        return ((slots := np.flatnonzero(~np.isnan(row)), row[slots]) for row in readings.values)
-
-    if suspect := find_suspect(numbers for _, numbers in series()):
+    if suspect := find_suspect(readings.series(sensor).numbers for sensor in range(len(readings.ids))):
         marker, sensor, start, length = suspect
-        time = readings.timeline.wall[next(islice(series(), sensor, None))[0][start]]
+        time = readings.timeline.wall[readings.series(sensor).slots[start]]
         when, also = f"for {length:,} steps from" if length > 1 else "at", "also " * (options.missing is not None)
         raise GiofError(
             f"{_name(readings.parts)}: {readings.ids[sensor]!r} reads {marker} {when} {time}, far from the other "

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from giof.data.network import read_network
 from giof.data.options import Options
 from giof.data.readings import read_readings, refuse_huge
+from giof.data.sensors import read_network
 from giof.errors import GiofError
 from giof.network.simulate import simulate
 from giof.stages._work import Details, Work
