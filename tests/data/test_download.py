@@ -1,10 +1,15 @@
 import hashlib
 import socket
 import threading
+import time
+import tomllib
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+import urllib3.util.connection
+from paths import ROOT
 
 from giof.data import download
 from giof.data.download import RemoteFile, fetch, fetch_all
@@ -20,14 +25,25 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests += 1
+        self.server.agent = self.headers["User-Agent"]
         self.server.on_request()
         reply = self.server.script.pop(0) if self.server.script else "good"
         if isinstance(reply, int):
             self.send_error(reply)
             return
+        if isinstance(reply, tuple):
+            status, retry_after = reply
+            self.send_response(status)
+            self.send_header("Retry-After", retry_after)
+            self.end_headers()
+            return
         self.send_response(200)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
+        if reply == "stalled":
+            self.wfile.write(CONTENT[:100])
+            self.rfile.read()  # This returns when the client hangs up.
+            return
         self.wfile.write({"good": CONTENT, "truncated": CONTENT[:100], "corrupt": CONTENT[::-1]}[reply])
 
     def log_message(self, *_):
@@ -35,9 +51,16 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(autouse=True)
-def direct_and_quick(monkeypatch):
+def direct(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "FIRST_PAUSE_S", 0)
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The pauses between attempts, which are noted and not waited for."""
+    pauses = []
+    monkeypatch.setattr(download, "sleep", pauses.append)
+    return pauses
 
 
 @pytest.fixture
@@ -74,10 +97,11 @@ def test_downloads_once(server, tmp_path, checksum):
     assert server.requests == 1
 
 
-def test_succeeds_after_failures(server, tmp_path):
+def test_succeeds_after_failures(server, tmp_path, pauses):
     server.script = [503, "truncated", "corrupt"]
     fetch(server.url, MD5, tmp_path / "file.csv")
     assert (tmp_path / "file.csv").read_bytes() == CONTENT
+    assert pauses == [0.5, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -97,6 +121,88 @@ def test_silent_server_times_out(port, tmp_path, monkeypatch):
     port.listen()
     with pytest.raises(GiofError, match="did not answer in time"):
         fetch(url_of(port), MD5, tmp_path / "file.csv", retries=0)
+
+
+def test_a_connection_that_times_out_is_tried_again(server, tmp_path, monkeypatch):
+    connect = urllib3.util.connection.create_connection
+    timeouts = []
+
+    def connect_at_the_third_attempt(address, timeout, **options):
+        timeouts.append(timeout)
+        if len(timeouts) < 3:
+            raise TimeoutError
+        return connect(address, timeout, **options)
+
+    monkeypatch.setattr(urllib3.util.connection, "create_connection", connect_at_the_third_attempt)
+    fetch(server.url, MD5, tmp_path / "file.csv")
+    assert (tmp_path / "file.csv").read_bytes() == CONTENT
+    assert timeouts == [download.CONNECT_TIMEOUT_S] * 3
+
+
+def test_a_reply_that_stalls_is_started_again(server, tmp_path, monkeypatch, capsys):
+    # Only the first attempt is impatient, so that a busy machine cannot fail the second.
+    monkeypatch.setattr(download, "READ_TIMEOUT_S", 0.3)
+    monkeypatch.setattr(download, "sleep", lambda _: monkeypatch.setattr(download, "READ_TIMEOUT_S", 60))
+    server.script = ["stalled"]
+    fetch(server.url, MD5, tmp_path / "file.csv")
+    assert (tmp_path / "file.csv").read_bytes() == CONTENT
+    assert capsys.readouterr().err == "file.csv: the reply stalled for 0.3 s; trying again in 0.5 s\n"
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "pause"),
+    [
+        (429, "60", 60),
+        (503, "120", 120),
+        (429, "0", 0.5),
+        (429, "Wed, 21 Oct 2015 07:28:00 GMT", 0.5),
+        (429, "Wed, 21 Oct 99999 07:28:00 GMT", 0.5),
+        (429, "soon", 0.5),
+        (429, "-5", 0.5),
+        (500, "60", 0.5),
+    ],
+)
+def test_a_busy_server_sets_the_pause(server, tmp_path, pauses, status, retry_after, pause):
+    server.script = [(status, retry_after)]
+    fetch(server.url, MD5, tmp_path / "file.csv")
+    assert pauses == [pause]
+
+
+def test_a_busy_server_may_name_a_date(server, tmp_path, pauses):
+    server.script = [(503, formatdate(time.time() + 90, usegmt=True))]
+    fetch(server.url, MD5, tmp_path / "file.csv")
+    assert pauses == [pytest.approx(90, abs=10)]
+
+
+@pytest.mark.parametrize("retry_after", ["121", "86400", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_too_long_a_wait_ends_the_download_at_once(server, tmp_path, pauses, retry_after):
+    server.script = [(429, retry_after)]
+    with pytest.raises(GiofError, match=f"429 .* a wait of over 120 s .Retry-After: {retry_after}"):
+        fetch(server.url, MD5, tmp_path / "file.csv")
+    assert server.requests == 1
+    assert pauses == []
+
+
+def not_installed(name):
+    raise download.metadata.PackageNotFoundError(name)
+
+
+def test_the_agent_has_the_version_of_a_checkout_that_is_not_installed(server, tmp_path, monkeypatch):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    monkeypatch.setattr(download.metadata, "version", not_installed)
+    fetch(server.url, MD5, tmp_path / "file.csv")
+    assert server.agent == f"giof/{version}"
+
+
+@pytest.mark.parametrize(("installed", "agent"), [(lambda _: "1.2.3", "giof/1.2.3"), (not_installed, "giof/unknown")])
+@pytest.mark.parametrize("pyproject", [None, '[project]\nname = "other"\nversion = "9"'])
+def test_the_agent_outside_a_checkout(server, tmp_path, monkeypatch, pyproject, installed, agent):
+    if pyproject:
+        (tmp_path / "pyproject.toml").write_text(pyproject)
+    monkeypatch.setattr(download, "_PYPROJECT", tmp_path / "pyproject.toml")
+    monkeypatch.setattr(download.metadata, "version", installed)
+    fetch(server.url, MD5, tmp_path / "file.csv")
+    assert server.agent == agent
 
 
 def test_mismatch_is_kept_and_found_before_any_download(server, tmp_path):
