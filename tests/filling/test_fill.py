@@ -10,7 +10,7 @@ from paths import ROOT
 
 import giof
 from giof.filling import model as fitting
-from giof.filling.trial import Blocks
+from giof.filling.holdout import Blocks
 from giof.network.simulate import simulate
 
 NETWORK = simulate(seed=1, days=24, freeways=1, stations=4)

@@ -78,7 +78,7 @@ def test_a_stuck_run_goes_on_across_empty_cells_and_a_week_of_no_traffic_is_one(
     values[1, 100:400] = 55.55
     values[1, 110:390:20] = np.nan
     assert np.array(stuck_runs(values, STEP)).T.tolist() == [[1, 100, 300]]
-    counts, rain = (np.tile(own.astype(float), 3) for own in (RNG.poisson(5, (4, 1152)) + 1, REAL_ZEROS["rain"]))
+    counts, rain = (np.tile(days.astype(float), 3) for days in (RNG.poisson(5, (4, 1152)) + 1, REAL_ZEROS["rain"]))
     counts[2, 300:2316] = rain[2, 300:2316] = counts[3, 300:900] = 0
     assert np.array(stuck_runs(counts, STEP)).T.tolist() == [[2, 300, 2016]]
     assert not len(stuck_runs(rain, STEP).length)

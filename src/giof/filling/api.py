@@ -68,7 +68,7 @@ def fill_with(
 ) -> "Result":
     """`check` may refuse the readings before anything is fitted."""
     limit = duration("max_gap", max_gap)
-    inputs = [os.fspath(own) for own in (sensors, distances, model) if isinstance(own, str | os.PathLike)]
+    inputs = [os.fspath(source) for source in (sensors, distances, model) if isinstance(source, str | os.PathLike)]
     model = None if model is None else _model(model)
     if model and model.missing and options.missing is None:
         options = replace(options, missing=model.missing)

@@ -6,14 +6,14 @@ import pandas as pd
 from giof.data.ids import some_ids
 from giof.data.options import spell
 from giof.errors import GiofError
-from giof.filling.doubt import expected_errors, with_estimates
 from giof.filling.estimates import METHODS, estimate
 from giof.filling.gaps import KINDS, Gaps
 from giof.filling.intake import Intake, refuse_tested_sensors
+from giof.filling.intervals import expected_errors, with_estimates
 from giof.filling.model import Model
 from giof.filling.neighbours import from_neighbours
 from giof.filling.progress import Progress
-from giof.filling.units import Units
+from giof.filling.scaling import Scaling
 
 ALL_KINDS = *KINDS, "never reported", "too few readings"
 ALL_METHODS = *METHODS, "neighbours"
@@ -40,16 +40,20 @@ def fill_cells(model: Model, intake: Intake, progress: Progress) -> pd.DataFrame
     places, known = intake.ids.get_indexer(model.ids), model.known
     values = intake.values[places]
     values[places < 0] = np.nan
-    units = model.units.widened(values)
-    own = values if known.all() else values[known]
-    gaps = Gaps.of(own)
+    scaling = model.scaling.widened(values)
+    known_values = values if known.all() else values[known]
+    gaps = Gaps.of(known_values)
     parts = [
-        _estimated(model, units[known], own, intake.wall, gaps, progress).assign(sensor=places[known][gaps.sensor])
+        _estimated(model, scaling[known], known_values, intake.wall, gaps, progress).assign(
+            sensor=places[known][gaps.sensor]
+        )
     ]
     if not known.all():
-        own[gaps.sensor, gaps.time] = parts[0]["value"]
+        known_values[gaps.sensor, gaps.time] = parts[0]["value"]
         gaps, silent = Gaps.of(values[~known]), intake.health["never_reported"].to_numpy()[places[~known]]
-        found = units[~known].finished(gaps.sensor, from_neighbours(model.neighbours, own, values[~known], gaps))
+        found = scaling[~known].finished(
+            gaps.sensor, from_neighbours(model.neighbours, known_values, values[~known], gaps)
+        )
         cells = _frame(gaps, found, (np.nan, np.nan), len(METHODS), len(KINDS) + ~silent[gaps.sensor])
         parts.append(cells.assign(sensor=places[~known][gaps.sensor]))
     cells = pd.concat(parts, ignore_index=True)
@@ -57,21 +61,25 @@ def fill_cells(model: Model, intake: Intake, progress: Progress) -> pd.DataFrame
 
 
 def _estimated(
-    model: Model, units: Units, values: np.ndarray, wall: pd.DatetimeIndex, gaps: Gaps, progress: Progress
+    model: Model, scaling: Scaling, values: np.ndarray, wall: pd.DatetimeIndex, gaps: Gaps, progress: Progress
 ) -> pd.DataFrame:
-    table, verdict = pd.DataFrame(units.standard(values).T, wall, copy=False), model.verdict
+    table, verdict = pd.DataFrame(scaling.standard(values).T, wall, copy=False), model.verdict
     method = np.array([METHODS.index(name) for name in verdict.table["method"]], np.int8)[gaps.kind]
     lookup = estimate("lookup", model.methods["lookup"], table, model.step, gaps, progress, "Filling with")
     standard = lookup.copy()
     for number, name in enumerate(METHODS):
-        if name != "lookup" and (own := method == number).any():
-            standard[own] = estimate(name, model.methods[name], table, model.step, gaps[own], progress, "Filling with")
+        if name != "lookup" and (chosen := method == number).any():
+            standard[chosen] = estimate(
+                name, model.methods[name], table, model.step, gaps[chosen], progress, "Filling with"
+            )
     failed = ~np.isfinite(standard)  # Readings far beyond any that a saved model has met.
     standard[failed], method[failed] = lookup[failed], 0
-    found, offsets = units.restored(gaps.sensor, standard), verdict.factors[:, gaps.kind]
-    if verdict.sizers:
-        offsets *= expected_errors(verdict.sizers, model.habits, with_estimates(table, gaps, standard), gaps, lookup)
-    return _frame(gaps, found, tuple(units.interval(gaps.sensor, found, offsets)), method, gaps.kind)
+    found, offsets = scaling.restored(gaps.sensor, standard), verdict.factors[:, gaps.kind]
+    if verdict.error_models:
+        offsets *= expected_errors(
+            verdict.error_models, model.habits, with_estimates(table, gaps, standard), gaps, lookup
+        )
+    return _frame(gaps, found, tuple(scaling.interval(gaps.sensor, found, offsets)), method, gaps.kind)
 
 
 def _frame(

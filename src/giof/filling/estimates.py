@@ -31,9 +31,9 @@ def estimate(
     size = max(1, getattr(method, "batch_rows", 6000) * WINDOW // (table.shape[1] * period.steps))
     method.eval()
     for first in progress.over(range(0, len(tiles), size), f"{task} {name}"):
-        own = starts[first : first + size]
-        windows = period.batch(own, np.zeros((len(own), table.shape[1], period.steps), bool)).windows
-        cells = order[bounds[first] : bounds[first + len(own)]]
+        batch_starts = starts[first : first + size]
+        windows = period.batch(batch_starts, np.zeros((len(batch_starts), table.shape[1], period.steps), bool)).windows
+        cells = order[bounds[first] : bounds[first + len(batch_starts)]]
         window = np.searchsorted(tiles, gaps.time[cells] // core) - first
-        found[cells] = method(windows).numpy()[window, gaps.sensor[cells], gaps.time[cells] - own[window]]
+        found[cells] = method(windows).numpy()[window, gaps.sensor[cells], gaps.time[cells] - batch_starts[window]]
     return found

@@ -95,7 +95,9 @@ class Form:
             codes[slots[rows]] = stamps.codes[rows]
             if stamps.endings is not None:
                 written = stamps.table.columns[stamps.columns[number]].cast(pa.string()).to_numpy()
-                texts[codes >= 0], endings[codes >= 0] = (own[codes[codes >= 0]] for own in (written, stamps.endings))
+                texts[codes >= 0], endings[codes >= 0] = (
+                    spellings[codes[codes >= 0]] for spellings in (written, stamps.endings)
+                )
         formats, lacking = self.parts[0].stamps.formats, pd.isna(texts) | self.binned
         texts[lacking] = self.timeline.wall[lacking].strftime(formats[number])
         if number == len(formats) - 1:  # An offset holds until the clocks change, which a second pass has behind it.

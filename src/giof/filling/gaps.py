@@ -52,7 +52,7 @@ class Gaps:
         """`values` is `(sensors, times)`."""
         missing = np.isnan(values)
         sensor, time = cells_of(found := runs(missing))
-        start, length = (np.repeat(own.astype(np.int32), found.length) for own in (found.start, found.length))
+        start, length = (np.repeat(by_run.astype(np.int32), found.length) for by_run in (found.start, found.length))
         back = np.where(start > 0, time - start + 1, REACH)
         ahead = np.where(start + length < values.shape[1], start + length - time, REACH)
         silent = missing.mean(axis=0, dtype=np.float32)[time]

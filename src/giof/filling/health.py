@@ -13,11 +13,11 @@ STUCK_ZERO_TIME = pd.Timedelta(days=4)
 
 def stuck_runs(values: np.ndarray, step: pd.Timedelta) -> Runs:
     """`values` is `(sensors, times)`. A run goes on across missing cells."""
-    shares = [np.mean(np.diff(own) == 0) for row in values if len(own := row[np.abs(row) > 0]) > 1]
+    shares = [np.mean(np.diff(nonzero) == 0) for row in values if len(nonzero := row[np.abs(row) > 0]) > 1]
     repeats = np.clip(np.quantile(shares, 0.5, method="lower") if shares else 0, 0.01, 0.999)
     least = max(STUCK_STEPS, STUCK_TIME / step, np.log(STUCK_CHANCE) / np.log(repeats))
     found = [_stuck(row, least, max(least, STUCK_ZERO_TIME / step)) for row in values]
-    return Runs(np.repeat(np.arange(len(values)), [own.shape[1] for own in found]), *np.hstack(found))
+    return Runs(np.repeat(np.arange(len(values)), [stuck.shape[1] for stuck in found]), *np.hstack(found))
 
 
 def _stuck(row: np.ndarray, least: float, least_zeros: float) -> np.ndarray:

@@ -25,20 +25,20 @@ def find_suspect(series: Iterable[np.ndarray]) -> Suspect | None:
     for sensor, readings in enumerate(series):
         low, high = readings.min(initial=np.inf), readings.max(initial=-np.inf)
         for marker in (marker for marker in MARKERS if low - 1 < marker < high + 1):
-            if not (own := np.abs(readings - marker) <= 1e-5 * abs(marker)).any():
+            if not (is_marker := np.abs(readings - marker) <= 1e-5 * abs(marker)).any():
                 continue
-            _, start, length = runs(own[None])
+            _, start, length = runs(is_marker[None])
             suspect = Suspect(marker, sensor, int(start[length.argmax()]), int(length.max()))
-            if own.all():
+            if is_marker.all():
                 constant += [suspect] * (suspect.length >= RUN)
-            elif _are_far(readings - marker, own, start[length >= RUN]) or (
-                marker and _is_beyond(marker, readings[~own])
+            elif _are_far(readings - marker, is_marker, start[length >= RUN]) or (
+                marker and _is_beyond(marker, readings[~is_marker])
             ):
                 return suspect
-            marked[marker] += int(own.sum())
+            marked[marker] += int(is_marker.sum())
         total += len(readings)
     # Where nothing else was ever read, the other sensors must tell whether that number is usual.
-    return next((own for own in constant if 2 * marked[own.marker] < total + own.length), None)
+    return next((suspect for suspect in constant if 2 * marked[suspect.marker] < total + suspect.length), None)
 
 
 def _are_far(offsets: np.ndarray, marked: np.ndarray, starts: np.ndarray) -> bool:

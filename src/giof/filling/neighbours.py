@@ -35,12 +35,12 @@ def neighbour_weights(
     return csr_array((shares.to_numpy(), (links["row"].to_numpy(), links["column"].to_numpy())), shape)
 
 
-def from_neighbours(weights: csr_array, complete: np.ndarray, own: np.ndarray, gaps: Gaps) -> np.ndarray:
-    """For the `gaps` in `own`. What readings it has shift the estimate: by their median, or across a shorter gap."""
+def from_neighbours(weights: csr_array, complete: np.ndarray, readings: np.ndarray, gaps: Gaps) -> np.ndarray:
+    """For the `gaps` in `readings`. Those that exist shift the estimate: by their median, or across a shorter gap."""
     estimate = weights @ complete
-    for sensor in np.flatnonzero(~np.isnan(own).all(axis=1)):
-        times = np.flatnonzero(~np.isnan(own[sensor]))
-        shifts = own[sensor, times] - estimate[sensor, times]
+    for sensor in np.flatnonzero(~np.isnan(readings).all(axis=1)):
+        times = np.flatnonzero(~np.isnan(readings[sensor]))
+        shifts = readings[sensor, times] - estimate[sensor, times]
         cells = gaps[slice(*np.searchsorted(gaps.sensor, [sensor, sensor + 1]))]
         across = np.interp(cells.time, times, shifts)
         estimate[sensor, cells.time] += np.where(cells.length <= LENGTHS[-1], across, np.median(shifts))

@@ -65,7 +65,7 @@ def write_table(frame: pd.DataFrame, separator: str, decimal: str, path: Path) -
         frame.rename(columns=lambda label: str(label) or "timestamp").to_parquet(path, index=indexed)
         return
     levels = [frame.index.get_level_values(level).to_series() for level in range(frame.index.nlevels * indexed)]
-    columns = [column.reset_index(drop=True) for column in (*levels, *(own for _, own in frame.items()))]
+    columns = [column.reset_index(drop=True) for column in (*levels, *(series for _, series in frame.items()))]
     names = ["" if column.name is None else str(column.name) for column in columns]
     if suffix == ".xlsx":
         _write_sheet(names, columns, path)

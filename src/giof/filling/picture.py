@@ -67,9 +67,9 @@ def _example(axes: Axes, intake: Intake, cells: pd.DataFrame, first: pd.Series) 
     margin = max(steps // 3, 18)
     times = np.arange(max(first["time"] - margin, 0), min(first["time"] + steps + margin, len(intake.wall)))
     measured = pd.Series(intake.values[first["sensor"], times], times)
-    own = cells[cells["sensor"] == first["sensor"]].set_index("time").reindex(times)
-    value, lower, upper = (own[name].fillna(measured) for name in ("value", "lower", "upper"))
-    touched = own["value"].notna().rolling(3, center=True, min_periods=1).max() > 0
+    filled = cells[cells["sensor"] == first["sensor"]].set_index("time").reindex(times)
+    value, lower, upper = (filled[name].fillna(measured) for name in ("value", "lower", "upper"))
+    touched = filled["value"].notna().rolling(3, center=True, min_periods=1).max() > 0
     wall = pd.date_range(intake.wall[times[0]], periods=len(times), freq=intake.step)
     axes.plot(wall, value.where(touched), color=_FILLED, linewidth=1.1, label="filled")
     axes.plot(wall, measured, ".-", color=_MEASURED, linewidth=0.8, markersize=2, label="measured")

@@ -19,7 +19,7 @@ from giof.errors import GiofError
 from giof.filling.backtest import Verdict
 from giof.filling.estimates import WINDOW
 from giof.filling.model import Model
-from giof.filling.units import Units
+from giof.filling.scaling import Scaling
 from giof.methods import anchored, lookup, trees
 from giof.methods._evidence import Evidence
 from giof.methods._interface import Setup
@@ -36,15 +36,20 @@ def save_model(model: Model, path: Path) -> None:
     verdict, neighbours = model.verdict, model.neighbours.tocoo()
     about = {"format": FORMAT, "ids": list(model.ids), "step": str(model.step), "missing": model.missing}
     about |= {"methods": list(model.methods), "backtest": verdict.table.reset_index().to_dict("list")}
-    groups: dict[str, Arrays] = {
-        "units": vars(model.units),
+    groups: dict[str, Arrays] = {  # These keys are part of the format.
+        "units": vars(model.scaling),
         "neighbours": {"row": neighbours.row, "column": neighbours.col, "weight": neighbours.data},
         "sensors": dict(model.geometry.sensors.items()),
         "edges": dict(model.geometry.edges.items()),
-        "sizers": {str(n): np.frombuffer(sizer.save_raw("ubj"), np.uint8) for n, sizer in enumerate(verdict.sizers)},
+        "sizers": {
+            str(n): np.frombuffer(error_model.save_raw("ubj"), np.uint8)
+            for n, error_model in enumerate(verdict.error_models)
+        },
     }
     arrays = {"known": model.known, "habits": model.habits, "factors": verdict.factors}
-    arrays |= {f"{group}.{name}": np.asarray(array) for group, own in groups.items() for name, array in own.items()}
+    arrays |= {
+        f"{group}.{name}": np.asarray(array) for group, members in groups.items() for name, array in members.items()
+    }
     for name, method in model.methods.items():  # The learners have their evidence in common.
         arrays |= {_key(name, key): tensor.numpy() for key, tensor in method.state_dict().items()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -75,12 +80,12 @@ def _restored(about: dict, arrays: Arrays) -> Model:
     ids, known, links = pd.Index(about["ids"], dtype=str), arrays["known"], _group(arrays, "neighbours")
     neighbours = csr_array((links["weight"], (links["row"], links["column"])), ((~known).sum(), known.sum()))
     geometry = Geometry(pd.DataFrame(_group(arrays, "sensors"), ids[known]), pd.DataFrame(_group(arrays, "edges")))
-    sizers = [xgboost.Booster(model_file=bytearray(raw)) for raw in _group(arrays, "sizers").values()]
-    verdict = Verdict(pd.DataFrame(about["backtest"]).set_index("kind"), arrays["factors"], sizers)
+    error_models = [xgboost.Booster(model_file=bytearray(raw)) for raw in _group(arrays, "sizers").values()]
+    verdict = Verdict(pd.DataFrame(about["backtest"]).set_index("kind"), arrays["factors"], error_models)
     with torch.random.fork_rng(devices=[]):
         methods = _methods(about["methods"], geometry, arrays)
-    step, units = pd.Timedelta(about["step"]), Units(**_group(arrays, "units"))
-    return Model(ids, step, about["missing"], units, known, neighbours, geometry, methods, arrays["habits"], verdict)
+    step, scaling = pd.Timedelta(about["step"]), Scaling(**_group(arrays, "units"))
+    return Model(ids, step, about["missing"], scaling, known, neighbours, geometry, methods, arrays["habits"], verdict)
 
 
 def _methods(names: list[str], geometry: Geometry, arrays: Arrays) -> dict[str, nn.Module]:

@@ -50,20 +50,22 @@ class Blocks:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Holdout:
     """Scenes, end to end: each a held-out block with its surroundings, under gaps."""
 
     table: pd.DataFrame
     #: All gaps within the blocks. The rest have an item for each.
     gaps: Gaps
-    #: The row of the user's table, whether the scene has the file's own gaps, and which half of the trial it is in.
+    #: The row of the user's table, whether the scene's gaps are copied from it, and which half of the holdout it is in.
     row: np.ndarray
-    own: np.ndarray
+    copied: np.ndarray
     half: np.ndarray
 
 
-def stage(table: pd.DataFrame, blocks: Blocks) -> Trial:
-    rng, values, span = generator("trial"), table.to_numpy().T, blocks.size + 2 * REACH
+def stage(table: pd.DataFrame, blocks: Blocks) -> Holdout:
+    rng = generator("trial")  # The name is the seed: another would change the back-test.
+    values = table.to_numpy().T
+    span = blocks.size + 2 * REACH
     count = min(max(CELLS // (len(values) * blocks.size), FEWEST_SCENES), REPEATS * len(blocks.held))
     sources = _sources(Gaps.of(values), blocks, count, rng)
     rows = blocks.around(np.resize(rng.permutation(blocks.held), len(sources) + count))
@@ -79,7 +81,7 @@ def stage(table: pd.DataFrame, blocks: Blocks) -> Trial:
         np.searchsorted(blocks.held, blocks.number(row)) if len(blocks.held) >= FEWEST_BLOCKS else row // (WINDOW // 2)
     )
     scenes = pd.DataFrame(shown.T, table.index[rows.clip(0, len(table) - 1)], copy=False)
-    return Trial(scenes, gaps, row, gaps.time < len(sources) * span, part % 2)
+    return Holdout(scenes, gaps, row, gaps.time < len(sources) * span, part % 2)
 
 
 def _sources(gaps: Gaps, blocks: Blocks, count: int, rng: np.random.Generator) -> np.ndarray:

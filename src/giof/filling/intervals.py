@@ -20,7 +20,7 @@ def habits_of(history: pd.DataFrame) -> np.ndarray:
     hours = _hours(history.index)
     usual = history.groupby(hours).median().reindex(range(48))
     spread, change = (history - usual.to_numpy()[hours]).abs(), history.diff().abs()
-    tables = [usual, *(own.groupby(hours).mean().reindex(range(48)) for own in (spread, change))]
+    tables = [usual, *(sizes.groupby(hours).mean().reindex(range(48)) for sizes in (spread, change))]
     return np.stack([table.to_numpy(np.float32).T for table in tables])
 
 
@@ -38,20 +38,20 @@ def describe(habits: np.ndarray, complete: pd.DataFrame, gaps: Gaps, lookup: np.
     return np.column_stack([feature.astype(np.float32) for feature in features])
 
 
-def fit_sizer(features: np.ndarray, errors: np.ndarray) -> xgboost.Booster:
+def fit_error_model(features: np.ndarray, errors: np.ndarray) -> xgboost.Booster:
     sizes, threads = np.abs(errors) + _LEAST_ERROR, torch.get_num_threads()
     options = _OPTIONS | {"base_score": float(sizes.mean()), "nthread": threads}
     return xgboost.train(options, xgboost.QuantileDMatrix(features, sizes, nthread=threads), _ROUNDS)
 
 
 def expected_errors(
-    sizers: Sequence[xgboost.Booster], habits: np.ndarray, complete: pd.DataFrame, gaps: Gaps, lookup: np.ndarray
+    error_models: Sequence[xgboost.Booster], habits: np.ndarray, complete: pd.DataFrame, gaps: Gaps, lookup: np.ndarray
 ) -> np.ndarray:
-    """The mean of what the `sizers` expect."""
+    """The mean of what the `error_models` expect."""
     found = np.empty(len(gaps), np.float32)
     for part in (slice(first, first + _CHUNK) for first in range(0, len(gaps), _CHUNK)):
         features = describe(habits, complete, gaps[part], lookup[part])
-        found[part] = np.mean([sizer.inplace_predict(features) for sizer in sizers], axis=0)
+        found[part] = np.mean([error_model.inplace_predict(features) for error_model in error_models], axis=0)
     return found
 
 

@@ -10,7 +10,7 @@ _MOST_DECIMALS = 15
 
 
 @dataclass(frozen=True)
-class Units:
+class Scaling:
     """An item for each sensor."""
 
     centre: np.ndarray
@@ -22,7 +22,7 @@ class Units:
     decimals: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Units":
+    def of(cls, values: np.ndarray) -> "Scaling":
         """`values` is `(sensors, times)`."""
         centre, spread, low, high = np.array([_statistics(row[~np.isnan(row)]) for row in values]).T
         usual = np.median(spread[spread > 0]) if (spread > 0).any() else 1.0
@@ -34,16 +34,16 @@ class Units:
         low, high = np.nan_to_num(low, nan=np.nanmin(low)), np.nan_to_num(high, nan=np.nanmax(high))
         return cls(np.nan_to_num(centre), scale, low, high, decimals)
 
-    def __getitem__(self, sensors: np.ndarray) -> "Units":
-        return Units(*(items[sensors] for items in vars(self).values()))
+    def __getitem__(self, sensors: np.ndarray) -> "Scaling":
+        return Scaling(*(items[sensors] for items in vars(self).values()))
 
-    def widened(self, values: np.ndarray) -> "Units":
+    def widened(self, values: np.ndarray) -> "Scaling":
         """With the range of these readings too."""
         low, high = (
             np.fmin(self.low, np.fmin.reduce(values, axis=1)),
             np.fmax(self.high, np.fmax.reduce(values, axis=1)),
         )
-        return Units(self.centre, self.scale, low, high, self.decimals)
+        return Scaling(self.centre, self.scale, low, high, self.decimals)
 
     def standard(self, values: np.ndarray) -> np.ndarray:
         result = np.subtract(values, self.centre[:, None], out=np.empty(values.shape, np.float32))
