@@ -151,6 +151,14 @@ def test_the_order_of_the_rows_tells_the_passes_of_an_hour_apart():
     same(back(long.drop([5, 7])), long.assign(v=long["v"].mask(long.index.isin([5, 7]))))
 
 
+def test_each_sensor_is_sorted_once_for_both_bins_and_markers(monkeypatch):
+    sorts = []
+    lexsort = np.lexsort
+    monkeypatch.setattr(np, "lexsort", lambda keys: sorts.append(keys) or lexsort(keys))
+    take_in(year("UTC"), Options(step="1h"), drop_stuck=False)
+    assert len(sorts) == 2
+
+
 def test_a_bin_has_the_offset_of_its_start(tmp_path):
     found = rewritten(tmp_path, year("Europe/Madrid", "h").loc["2023-10-28":"2023-10-30"].to_csv(), step="1d")
     assert [line[10:25] for line in found.splitlines()[1:]] == [" 00:00:00+02:00"] * 2 + [" 00:00:00+01:00"]
