@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -96,6 +97,19 @@ def test_a_full_disk_leaves_the_earlier_output(folder, monkeypatch, capsys):
     assert len(list(folder.iterdir())) == 3
 
 
+def test_each_output_is_drafted_once(monkeypatch):
+    moved = []
+    replace = Path.replace
+
+    def note_and_replace(draft, target):
+        moved.append(target.name)
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", note_and_replace)
+    assert run(f"{FILL} -q --save-model model.npz") == 0
+    assert moved == ["out.csv", "out.cells.csv", "out.health.csv", "out.gaps.png", "model.npz"]
+
+
 def filled(sensor):
     return pd.read_csv("filled.cells.csv", sep=None, engine="python", dtype=str).query("sensor == @sensor")
 
@@ -154,6 +168,6 @@ def test_the_madrid_recipe(folder):
 def test_the_readme_example_runs_without_the_workflow(folder):
     lines = [line for line in documented("README.md", "giof example").splitlines() if line.startswith("giof ")]
     calls = "".join(f"assert main({shlex.split(line, comments=True)[1:]}) == 0\n" for line in lines)
-    absent = "import sys\nsys.modules.update(dict.fromkeys(['snakemake', 'dvc', 'seaborn', 'yaml', 'pooch']))\n"
+    absent = "import sys\nsys.modules.update(dict.fromkeys(['snakemake', 'dvc', 'seaborn', 'yaml', 'requests']))\n"
     subprocess.run([sys.executable, "-c", f"{absent}from giof.cli import main\n{calls}"], check=True)
     assert pd.read_csv("filled.csv").notna().all(axis=None)

@@ -52,8 +52,11 @@ def _run(
     progress.say(f"\n{result}\n")
     write = _writer(result._intake, output)
     tables = {output: result.values, cells: result.cells, health: result.health}
-    writers = {path: partial(write, frame) for path, frame in tables.items()}
-    publish({**writers, picture: result.save_picture, **({save_model: result.save_model} if save_model else {})})
+    writers: dict[Path, Callable[[Path], None]] = {path: partial(write, frame) for path, frame in tables.items()}
+    writers[picture] = result._write_picture
+    if save_model:
+        writers[save_model] = result._write_model
+    publish(writers)
     progress.say(f"Wrote {', '.join(map(str, targets))}")
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -71,13 +71,13 @@ class Result:
         return self._intake.health
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
-        self._save(Path(path), partial(save_model, self.model))
+        self._save(Path(path), self._write_model)
 
     def save_picture(self, path: str | os.PathLike[str]) -> None:
         """Where the gaps were, and a few of them filled. The suffix gives the format, such as .png or .pdf."""
         if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
             raise GiofError(f"{path}: a picture's name must end in .png, .pdf, .svg or the like")
-        self._save(Path(path), partial(draw, self._intake, self._cells))
+        self._save(Path(path), self._write_picture)
 
     def __repr__(self) -> str:
         table, counts = self.backtest.reindex(ALL_KINDS), self._cells["kind"].value_counts()
@@ -93,6 +93,14 @@ class Result:
         if not table["tested_cells"].any():
             return f"Too few readings for a back-test: {len(self._cells):,} cells were filled, with no interval."
         return f"Back-test on held-out readings, as mean absolute errors:\n{shown.to_string()}"
+
+    def _write_model(self, path: Path) -> None:
+        """Write straight to `path`. The caller checks the target, and publishes the draft."""
+        save_model(self.model, path)
+
+    def _write_picture(self, path: Path) -> None:
+        """Write straight to `path`. The caller checks the target, and publishes the draft."""
+        draw(self._intake, self._cells, path)
 
     def _save(self, path: Path, write: Callable[[Path], None]) -> None:
         check_targets([path], [*self._inputs, *(part.table.path for part in self._intake.form.parts)])
