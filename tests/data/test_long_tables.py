@@ -54,6 +54,10 @@ def test_a_flagged_cell_and_a_word_for_missing_need_not_be_numbers(read):
         assert_frame_equal(found, EXPECTED.replace(60, np.nan))
 
 
+def test_an_id_that_is_padded_with_nuls_is_the_same_sensor(read):
+    assert_frame_equal(read(LONG.replace(",b,50", ",b\0\0,50"), value="speed"), EXPECTED)
+
+
 def test_rows_are_chosen(read):
     assert list(read(LONG, value="speed", where="station=b")) == ["b"]
 
@@ -131,5 +135,7 @@ def test_a_unit_tells_columns_apart_and_a_title_may_hold_separators(read):
     for options, message in [({"value": "speed (m/s)"}, "no column"), ({"value": 3, "valid": "4>1,000"}, "two ways")]:
         with pytest.raises(GiofError, match=message):
             read(text, **options)
+    with pytest.raises(GiofError, match="two ways"):
+        read(text, value=3, valid="4>+1,000")
     with pytest.raises(GiofError, match="between the years"):
         read(text.replace("2024", "9999"), value=3)

@@ -22,8 +22,11 @@ def inert(cell: object) -> object:
 
 
 def as_ids(texts: Iterable[str]) -> pd.Index:
-    """Make an index of ids, without the apostrophe that `inert` has put before some."""
-    ids = [text[1:] if re.match(f"'{_FORMULA}", text) else text for text in texts]
+    """Make an index of ids, without the apostrophe of `inert` and the NULs with which fixed-width exports pad text."""
+    ids = []
+    for text in texts:
+        sensor = text.rstrip("\0 ")
+        ids.append(sensor[1:] if re.match(f"'{_FORMULA}", sensor) else sensor)
     return pd.Index(ids, dtype=str)
 
 

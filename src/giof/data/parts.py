@@ -98,7 +98,7 @@ def _read_long_ids(table: Table, column: int) -> tuple[pd.Index, pd.Index, np.nd
     id_of_cell = as_ids(as_text(distinct_cells).to_pylist())
     table.refuse((id_of_cell == "")[cell_of_row], column, "is no sensor id; fill it in, or remove the row")
 
-    # Two cells are one sensor if they differ only in the apostrophe of `inert`.
+    # Two cells are one sensor if they differ only in what `as_ids` removes.
     sensor_of_cell, ids = id_of_cell.factorize()
     labels = ids if is_text(distinct_cells) else pd.Index(distinct_cells.to_pandas())
     return ids, labels, sensor_of_cell.astype(np.int32)[cell_of_row]
