@@ -2,6 +2,7 @@
 # It shows that the workflow runs. Its training is short, and its scores say nothing about the paper.
 study: demo
 datasets: [sim-32]
+methods: [gcn, gatv2, appnp, monet, ecc, giof]
 seeds: [0, 1]
 
 training:

@@ -3,21 +3,32 @@
 
 # Names the folders in results/, figures/ and work/.
 study: paper
-# What is scored and reported: the `paper`'s tables, figures and claims, or the `benchmark`'s table and figure.
+# What is scored and reported: the `paper`'s tables, figures and claims, the `benchmark`'s table and figure, or the
+# one table of `networks`.
 protocol: paper
 
 # Names from `sources`. The first also serves the cost columns, Table 4 and the tuning.
 datasets: [pems-bay, metr-la]
 # Shares of the training days. The smallest serves Figures 2, 5 and 6 and Table 4; the largest, the cost columns.
 shares: [0.2, 1.0]
-# Files in src/giof/methods, for Table 1 and the figures. `lookup` is always shown beside them.
-methods: [gcn, gatv2, appnp, monet, ecc, giof]
+# The rows of Table 1 and the lines of the figures: files in src/giof/methods, `plugins` or `predictions`.
+# `lookup` is always shown beside them.
+methods: [gcn, gatv2, appnp, monet, ecc, giof, appnp_context]
 # The same, for Table 4, where they are compared with giof.
 ablations: [no_spatial, static, shuffled, one_step, geo_mlp, free_edge]
 # A method or ablation again with other settings, such as {name: giof_far, base: giof, settings: {max_scale: 8}}.
 # It runs on every data set, or on its own `datasets`.
 variants: []
 seeds: [0, 1, 2]
+
+# Methods of your own by name, such as {my_net: "mypkg.net:build"}. docs/your-method.md has a walk-through.
+plugins: {}
+# Methods that run outside giof: each name with the folder of its predictions.
+predictions: {}
+# A finished study in results/, whose scores stand for every run that has the same settings, code and data.
+reuse: null
+# With true, the study is taken as it last finished, and only its reports can be made again. It needs no runs.
+stored: false
 
 # cpu, cuda, or auto for CUDA where there is one.
 device: auto
@@ -50,6 +61,8 @@ per_method:
 
 # The learning rates that the target `tuning` tries for every method.
 tuning_rates: [0.007, 0.014]
+# What the target `sweep` tries: for a method, a list of values for any of its `settings` and `training` keys.
+sweeps: []
 
 evaluation:
   # Mask realizations of each condition.
@@ -65,7 +78,8 @@ theory_seeds: 10
 # A folder of ready-cut excerpts, which then replace the files of each source that has `ready_cut`.
 excerpts: null
 
-# A file is a local path, or an address with its checksum. docs/studies.md lists the keys.
+# A file is a local path, or an address with its checksum. A `pin` is the digest of what the readers gave for one set of
+# files and options, and holds for those alone. docs/studies.md lists the keys.
 sources:
   pems-bay:
     label: PEMS-BAY
@@ -99,11 +113,14 @@ sources:
       checksum: sha256:a576a2a3e28dbb959be6da22688e24dd1b246b81264595e129147c256cd53de5
 
   # Excerpts. The sensors of the first two are those whose whole series could be had from public copies; they are
-  # no random sample.
+  # no random sample. The pins are those of the ready-cut copies: we have never read the published files.
   bay-94:
     like: pems-bay
     label: BAY-94
     kind: excerpt
+    pin:
+      given: "bbcec930dd1e5cdb"
+      prepared: sha256:d2d75dd48fdc418ef185862f2380ae769155319dfdae93448f579633233eda81
     ready_cut:
       readings: pems-bay/speeds-5min-94.parquet
       locations: pems-bay/graph_sensor_locations_bay.csv
@@ -122,6 +139,9 @@ sources:
     like: metr-la
     label: LA-29
     kind: excerpt
+    pin:
+      given: "f2d57199bb00c07a"
+      prepared: sha256:96756d0b0033e75de95fa78867f0b2b088349ccdc3bae38a29391a4e3b9d0114
     ready_cut:
       readings: metr-la/speeds-5min-29.parquet
       locations: metr-la/graph_sensor_locations.csv
@@ -137,6 +157,9 @@ sources:
     kind: excerpt
     period: ["2017-05-07 18:00", "2017-06-30 23:55"]
     step: 1h
+    pin:
+      given: "80bf58ab977005cc"
+      prepared: sha256:831964114fd68164472731f87d798fdd9511611a4390df00a7f98a29ee44c865
     ready_cut:
       readings: pems-bay/speeds-hourly-325.parquet
       locations: pems-bay/graph_sensor_locations_bay.csv
@@ -146,6 +169,9 @@ sources:
     label: LA-week
     kind: excerpt
     period: ["2012-03-01 00:00", "2012-03-07 23:55"]
+    pin:
+      given: "2e813ee258299c95"
+      prepared: sha256:5ca0e08b9d1aca5d458056b8303cee5eb0bcfc628fecfb6b927ec9da9ac3c287
     ready_cut:
       readings: metr-la/speeds-week-207.parquet
       locations: metr-la/graph_sensor_locations.csv

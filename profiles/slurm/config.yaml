@@ -2,17 +2,14 @@
 # Add your site's names with `--default-resources slurm_account=NAME slurm_partition=NAME`.
 executor: slurm
 jobs: 100
-# The most that one allocation asks for, so that it fits any node.
-cores: 2
 local-cores: 2
 latency-wait: 60
 
-# The scheduler is asked for news only every 40 s or more, so four runs share one allocation.
+# A run is trained and then scored in one allocation. Snakemake adds up the resources of the jobs that a group runs
+# side by side, so a group of several runs would ask for a GPU for each, and use the first.
 groups:
   train: run
   evaluate: run
-group-components:
-  run: 4
 
 set-resources:
   cost:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 __all__ = ["BalancedTransportLayer", "GiofError", "OperatorFamily", "PropagationLayer", "ResidualAdapter", "fill"]
 
-_HOMES = {
+#: The module of each public name.
+HOMES = {
     "BalancedTransportLayer": "giof.operators.transport",
     "GiofError": "giof.errors",
     "OperatorFamily": "giof.operators.family",
@@ -27,9 +28,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in HOMES:
         raise AttributeError(f"module 'giof' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -5,12 +5,10 @@ import os
 import sys
 
 from giof.cli import main
-from giof.study import launcher
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)  # Importing torch makes millions of objects, and no garbage.
-    status = launcher.relay(sys.argv[1:])
-    status = main() if status is None else status
+    status = main()
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)

@@ -1,52 +1,62 @@
+# From a data set's files to its readings on a regular time grid, and to its graph.
+
+
 rule download:
-    input:
-        inputs_of("download", "dataset"),
+    """Puts the files in place. They are no outputs, since Snakemake deletes those before a job."""
     output:
-        temp(files.download("{dataset}")["stamp"]),
+        temp(f"work/{STUDY}/downloaded/{{dataset}}"),
     log:
-        layout.log("download", "{dataset}"),
+        LOGS + "/download/{dataset}.log",
+    benchmark:
+        BENCHMARKS + "/download/{dataset}.tsv"
     localrule: True
     conda:
-        ENV
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=60,
+        "../envs/giof.yaml"
+    params:
+        settings=download_settings,
     shell:
-        JOB
+        "{GIOF} step download " + FILES
 
 
 rule prepare:
     input:
-        inputs_of("prepare", "dataset"),
+        ancient(rules.download.output),
     output:
-        **files.prepare("{dataset}"),
+        RUNS + "/{dataset}/prepared/{data}/readings.parquet",
+        RUNS + "/{dataset}/prepared/{data}/locations.parquet",
+        RUNS + "/{dataset}/prepared/{data}/distances.parquet",
+        RUNS + "/{dataset}/prepared/{data}/prepare.json",
     log:
-        layout.log("prepare", "{dataset}"),
+        LOGS + "/prepare/{dataset}/{data}.log",
+    benchmark:
+        BENCHMARKS + "/prepare/{dataset}/{data}.tsv"
     localrule: True
     conda:
-        ENV
-    threads: 1
+        "../envs/giof.yaml"
     resources:
         mem_mb=2000,
-        runtime=10,
+        sources=source_paths,
+    params:
+        settings=settings_at("{dataset}/prepared/{data}"),
     shell:
-        JOB
+        "{GIOF} step prepare --sources {resources.sources:q} " + FILES
 
 
 rule geometry:
     input:
-        inputs_of("geometry", "dataset"),
+        ancient(rules.prepare.output),
     output:
-        **files.geometry("{dataset}"),
+        RUNS + "/{dataset}/prepared/{data}/geometry/{geometry}/sensors.parquet",
+        RUNS + "/{dataset}/prepared/{data}/geometry/{geometry}/edges.parquet",
+        RUNS + "/{dataset}/prepared/{data}/geometry/{geometry}/geometry.json",
     log:
-        layout.log("geometry", "{dataset}"),
+        LOGS + "/geometry/{dataset}/{data}-{geometry}.log",
+    benchmark:
+        BENCHMARKS + "/geometry/{dataset}/{data}-{geometry}.tsv"
     localrule: True
     conda:
-        ENV
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
+        "../envs/giof.yaml"
+    params:
+        settings=settings_at("{dataset}/prepared/{data}/geometry/{geometry}"),
     shell:
-        JOB
+        "{GIOF} step geometry " + FILES

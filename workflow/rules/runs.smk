@@ -1,61 +1,172 @@
+# Training and scoring, and the tidy files that join all the runs.
+
+
 rule train:
     input:
-        inputs_of("train", "dataset", "share", "method", "seed"),
+        data_of_wildcards,
     output:
-        **files.train(*RUN),
+        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/checkpoint.pt",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/train.json",
     log:
-        layout.log("train", *RUN),
+        LOGS + "/train/{dataset}/{share}/{method}/{seed}-{run}.log",
+    benchmark:
+        BENCHMARKS + "/train/{dataset}/{share}/{method}/{seed}-{run}.tsv"
     conda:
-        ENV
-    threads: 1
+        "../envs/giof.yaml"
     resources:
         mem_mb=2000,
         runtime=30,
-        gpu=GPUS,
+        gpu=lambda wildcards: gpus(),
         shared_gpu=shared_gpus,
+    params:
+        settings=settings_at("{dataset}/{share}/{method}/{seed}/{run}"),
     shell:
-        JOB
+        "{GIOF} step train --device {DEVICE} " + FILES
 
 
 rule evaluate:
     input:
-        inputs_of("evaluate", "dataset", "share", "method", "seed"),
+        data_of_wildcards,
+        rules.train.output,
     output:
-        **files.evaluate(*RUN),
+        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/scores.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/days.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/hops.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/by_sensor.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/evaluate.json",
     log:
-        layout.log("evaluate", *RUN),
+        LOGS + "/evaluate/{dataset}/{share}/{method}/{seed}-{run}-{scoring}.log",
+    benchmark:
+        BENCHMARKS + "/evaluate/{dataset}/{share}/{method}/{seed}-{run}-{scoring}.tsv"
     conda:
-        ENV
-    threads: 1
+        "../envs/giof.yaml"
     resources:
         mem_mb=2000,
         runtime=20,
-        gpu=GPUS,
+        gpu=lambda wildcards: gpus(),
         shared_gpu=shared_gpus,
+    params:
+        settings=settings_at("{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}"),
     shell:
-        JOB
+        "{GIOF} step evaluate --device {DEVICE} " + FILES
 
 
-rule cost:
-    """Claims every core, so that no other job runs while it measures."""
+rule score_predictions:
+    """Scores a method outside giof, which the config lists under `predictions`."""
     input:
-        inputs_of("cost"),
+        data_of_wildcards,
     output:
-        plan.products("cost"),
+        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/scores.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/days.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/hops.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/by_sensor.parquet",
+        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/score_predictions.json",
     log:
-        layout.log("cost"),
+        LOGS + "/score_predictions/{dataset}/{share}/{method}/{seed}-{scoring}.log",
+    benchmark:
+        BENCHMARKS + "/score_predictions/{dataset}/{share}/{method}/{seed}-{scoring}.tsv"
+    localrule: True
     conda:
-        ENV
-    threads: lambda _: 1 if workflow.non_local_exec else workflow.cores
-    resources:
-        mem_mb=2000,
-        runtime=10,
-        gpu=GPUS,
-        shared_gpu=shared_gpus,
+        "../envs/giof.yaml"
+    params:
+        settings=settings_at("{dataset}/{share}/{method}/{seed}/predictions/{scoring}"),
+        sources=prediction_paths,
     shell:
-        JOB
+        "{GIOF} step score_predictions --sources {params.sources:q} " + FILES
 
 
-use rule train as trial with:
+if PLAN.config["reuse"]:
+
+    checkpoint reuse:
+        """Decides which runs come from another study. The rest of the graph follows from that."""
+        input:
+            ancient(prepare_records()),
+            ancient(FORMER),
+        output:
+            table=RESULTS + "/reused.csv",
+            record=record_of("reuse"),
+        log:
+            LOGS + "/reuse.log",
+        benchmark:
+            BENCHMARKS + "/reuse.tsv"
+        localrule: True
+        conda:
+            "../envs/giof.yaml"
+        params:
+            settings=settings_of("reuse"),
+        shell:
+            "{GIOF} step reuse " + FILES
+
+
+rule collect:
+    input:
+        collected_files,
+        reuse_files(),
+        ancient(FORMER),
     output:
-        **files.train(*RUN, trial=True),
+        multiext(RESULTS + "/", "scores.parquet", "days.parquet", "hops.parquet", "by_sensor.parquet", "runs.parquet"),
+        record_of("collect"),
+    log:
+        LOGS + "/collect.log",
+    benchmark:
+        BENCHMARKS + "/collect.tsv"
+    localrule: True
+    conda:
+        "../envs/giof.yaml"
+    params:
+        settings=settings_of("collect"),
+        sources=as_json({"reused": REUSED}),
+    shell:
+        "{GIOF} step collect --sources {params.sources:q} " + FILES
+
+
+if PROTOCOL == "paper":
+
+    rule cost:
+        """Claims every core, so that no other job runs while it measures."""
+        input:
+            data_files(PLAN.config["datasets"][0]),
+            cost_checkpoints,
+            reuse_files(),
+            ancient(FORMER),
+        output:
+            RESULTS + "/cost.parquet",
+            record_of("cost"),
+        log:
+            LOGS + "/cost.log",
+        benchmark:
+            BENCHMARKS + "/cost.tsv"
+        conda:
+            "../envs/giof.yaml"
+        threads: cost_threads
+        resources:
+            mem_mb=2000,
+            runtime=10,
+            gpu=lambda wildcards: gpus(),
+            shared_gpu=shared_gpus,
+        params:
+            settings=settings_of("cost"),
+            sources=as_json({"reused": REUSED}),
+        shell:
+            "{GIOF} step cost --device {DEVICE} --sources {params.sources:q} " + FILES
+
+
+rule track_runs:
+    """Points DVC at the prepared data, the checkpoints and their scores."""
+    input:
+        every_run_file,
+        ancient(FORMER),
+    output:
+        RESULTS + "/runs.dvc",
+        record_of("track_runs"),
+    log:
+        LOGS + "/track_runs.log",
+    benchmark:
+        BENCHMARKS + "/track_runs.tsv"
+    localrule: True
+    conda:
+        "../envs/giof.yaml"
+    params:
+        settings=settings_of("track_runs"),
+    shell:
+        "{GIOF} step track_runs " + FILES

@@ -3,10 +3,10 @@ description: A study's config, after it is merged over configs/paper.yaml, which
 type: object
 additionalProperties: false
 required: [study, protocol, datasets, shares, methods, ablations, variants, seeds, device, window, training, per_method,
-  tuning_rates, evaluation, theory_seeds, excerpts, sources]
+  tuning_rates, sweeps, evaluation, theory_seeds, plugins, predictions, reuse, stored, excerpts, sources]
 properties:
   study: { $ref: "#/$defs/name" }
-  protocol: { enum: [paper, benchmark] }
+  protocol: { enum: [paper, benchmark, networks] }
   datasets: { $ref: "#/$defs/list", items: { $ref: "#/$defs/name" } }
   shares: { $ref: "#/$defs/list", items: { type: number, minimum: 0.001, maximum: 1 } }
   methods: { $ref: "#/$defs/list", items: { $ref: "#/$defs/name" } }
@@ -44,6 +44,32 @@ properties:
               settings: { type: object }
               training: { $ref: "#/$defs/training" }
   tuning_rates: { $ref: "#/$defs/list", items: { type: number, exclusiveMinimum: 0 } }
+  sweeps:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [method]
+      minProperties: 2
+      properties:
+        method: { $ref: "#/$defs/name" }
+        settings: { type: object, additionalProperties: { $ref: "#/$defs/list" } }
+        training:
+          type: object
+          additionalProperties: false
+          patternProperties:
+            "^(updates|batch_size|validations)$": { $ref: "#/$defs/list", items: { $ref: "#/$defs/count" } }
+            "^(learning_rate|weight_decay)$": { $ref: "#/$defs/list", items: { type: number, minimum: 0 } }
+  plugins:
+    type: object
+    propertyNames: { $ref: "#/$defs/name" }
+    additionalProperties: { type: string, pattern: "^\\w+(\\.\\w+)*:\\w+$" }
+  predictions:
+    type: object
+    propertyNames: { $ref: "#/$defs/name" }
+    additionalProperties: { type: string }
+  reuse: { anyOf: [{ type: "null" }, { $ref: "#/$defs/name" }] }
+  stored: { type: boolean }
   evaluation:
     type: object
     additionalProperties: false
@@ -113,6 +139,14 @@ $defs:
       sensors: { $ref: "#/$defs/list", items: { type: [string, integer] } }
       period: { type: array, minItems: 2, maxItems: 2, items: { $ref: "#/$defs/time" } }
       step: { type: string, pattern: "^[1-9][0-9]{0,4}(s|min|h|D)$" }
+      recipe: { enum: [aqi36, copenhagen_vehicles, melbourne_scats, trentino_highs] }
+      pin:
+        type: [object, "null"]
+        additionalProperties: false
+        required: [given, prepared]
+        properties:
+          given: { type: string, pattern: "^[0-9a-f]{16}$" }
+          prepared: { type: string, pattern: "^sha256:[0-9a-f]{64}$" }
       ready_cut:
         type: object
         additionalProperties: false
@@ -136,7 +170,8 @@ $defs:
       sensors: { properties: { kind: { enum: [excerpt, simulated] } } }
       period: { properties: { kind: { enum: [excerpt, simulated] } } }
       ready_cut: { properties: { kind: { const: excerpt } } }
-    if: { not: { required: [simulate] } }
+      recipe: { required: [readings] }
+    if: { not: { anyOf: [{ required: [simulate] }, { required: [recipe] }] } }
     then:
       required: [readings, locations, missing]
       properties:

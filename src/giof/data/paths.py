@@ -2,6 +2,8 @@
 
 import glob
 import hashlib
+import os
+from collections.abc import Mapping
 from pathlib import Path
 
 
@@ -20,3 +22,13 @@ def checksum(path: str | Path, algorithm: str = "sha256") -> str:
     """Give a file's checksum as configs and records write it, such as "sha256:HEX"."""
     with Path(path).open("rb") as file:
         return f"{algorithm}:{hashlib.file_digest(file, algorithm).hexdigest()}"
+
+
+def relative(path: Path, folder: Path) -> str:
+    """Name a file as a record or a pointer in `folder` does, so that a study can be moved or renamed."""
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def located(checksums: Mapping[str, str], folder: Path) -> dict[Path, str]:
+    """Undo `relative` for each key."""
+    return {Path(os.path.normpath(folder / name)): value for name, value in checksums.items()}

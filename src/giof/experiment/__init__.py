@@ -1,1 +1,1 @@
-"""Training, scoring and cost. Owns the hidden values: a method never sees them."""
+"""Splits, masks, training, scoring and cost. This package owns the hidden values: a method never sees them."""

@@ -20,25 +20,20 @@ ROUNDS = 3
 
 @torch.inference_mode()
 def inference_seconds(models: Sequence[nn.Module], batches: Sequence[Batch]) -> list[float]:
-    """Each model's median time for a batch. The models take turns, so a slow moment touches all alike."""
-    wait: Callable[[], None] = torch.cuda.synchronize if batches[0].truth.is_cuda else lambda: None
+    """Measure each model's median time for a batch. The models take turns, so a slow moment touches all alike."""
     times: list[list[float]] = [[] for _ in models]
     for _ in range(ROUNDS):
-        for model, own in zip(models, times, strict=True):
-            model.eval()(batches[0].windows)  # Brings the model back into the cache.
-            for batch in batches:
-                wait()
-                started = time.perf_counter()
-                model(batch.windows)
-                wait()
-                own.append(time.perf_counter() - started)
-    return [statistics.median(own) for own in times]
+        for model, model_times in zip(models, times, strict=True):
+            model.eval()
+            _seconds(model, batches[0])  # Brings the model back into the cache.
+            model_times += [_seconds(model, batch) for batch in batches]
+    return [statistics.median(model_times) for model_times in times]
 
 
 def training_bytes(model: nn.Module, batch: Batch) -> float:
-    """The peak of torch's allocations in one update, with the parameters and the optimizer's state.
+    """Measure the peak of torch's allocations in one update, with the parameters and the optimizer's state.
 
-    NaN for a model that is not trained by updates.
+    It is NaN for a model that is not trained by updates.
     """
     if not any(parameter.requires_grad for parameter in model.parameters()):
         return math.nan
@@ -50,7 +45,7 @@ def training_bytes(model: nn.Module, batch: Batch) -> float:
 
 
 def peak_bytes(call: Callable[[], object], cuda: bool = False) -> int:
-    """The peak of torch's allocations during `call`."""
+    """Measure the peak of torch's allocations during `call`."""
     if cuda:
         torch.cuda.reset_peak_memory_stats()
         before = torch.cuda.memory_allocated()
@@ -60,4 +55,13 @@ def peak_bytes(call: Callable[[], object], cuda: bool = False) -> int:
         call()
     recorded: Any = trace.profiler  # Its summaries merge the allocations of an operation, which hides the peak.
     changes = [event for event in recorded.kineto_results.events() if event.name() == "[memory]"]
-    return max(accumulate(event.nbytes() for event in sorted(changes, key=lambda event: event.start_ns())))
+    changes.sort(key=lambda event: event.start_ns())
+    return max(accumulate(event.nbytes() for event in changes))
+
+
+def _seconds(model: nn.Module, batch: Batch) -> float:
+    started = time.perf_counter()
+    model(batch.windows)
+    if batch.truth.is_cuda:
+        torch.cuda.synchronize()
+    return time.perf_counter() - started

@@ -7,7 +7,8 @@ import pandas as pd
 
 from giof.errors import GiofError
 
-VALIDATION_SHARE, TEST_SHARE = 0.1, 0.2
+VALIDATION_SHARE = 0.1
+TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,15 @@ class Split:
 
 
 def split_days(readings: pd.DataFrame, share: float) -> Split:
-    """70%, 10% and 20% of the days, and an evenly spaced `share` of the first: 0.2 is every fifth day."""
+    """Take 70%, 10% and 20% of the days, and an evenly spaced `share` of the first part: 0.2 is every fifth day."""
     day, dates = pd.factorize(readings.index.normalize())
     if len(dates) < 3:
         raise GiofError(f"the readings span {len(dates)} day(s), but training, validation and test need one each")
     first_test = len(dates) - max(1, round(TEST_SHARE * len(dates)))
     first_validation = first_test - max(1, round(VALIDATION_SHARE * len(dates)))
-    used = np.floor(np.arange(first_validation) / share + 1e-9)
+    used_days = np.floor(np.arange(first_validation) / share + 1e-9)
     return Split(
-        readings[(day < first_validation) & np.isin(day, used)],
-        readings[(day >= first_validation) & (day < first_test)],
-        readings[day >= first_test],
+        train=readings[(day < first_validation) & np.isin(day, used_days)],
+        validation=readings[(day >= first_validation) & (day < first_test)],
+        test=readings[day >= first_test],
     )

@@ -14,10 +14,12 @@ from giof.errors import GiofError, RateError
 from giof.experiment.masks import generator
 from giof.experiment.optimizer import Optimizer
 from giof.experiment.sampling import batches
-from giof.experiment.scoring import errors
+from giof.experiment.scoring import Scorer
 from giof.experiment.task import Task
 from giof.experiment.windows import Batch
+from giof.methods._interface import Fittable
 
+#: The share of the updates over which the learning rate rises.
 WARM_UP = 0.03
 #: The validation days are covered this many times, each with other masks.
 VALIDATION_MASKS = 4
@@ -37,85 +39,98 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """`curve` has the update, the training MAE and the validation MAE at each validation."""
+class Validation:
+    """One point of a learning curve. `training_mae` is the mean loss since the point before."""
 
-    curve: list[dict[str, float | None]]
+    update: int
+    training_mae: float | None
+    validation_mae: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a training went."""
+
+    curve: list[Validation]
     validation_mae: float
     seconds: float
 
 
 def train(model: nn.Module, task: Task, training: Training, seed: int) -> Outcome:
-    """Leaves `model` at its best checkpoint. One seed gives every method the same windows and masks.
+    """Train `model`, and leave it at its best checkpoint. One seed gives every method the same windows and masks.
 
-    A model with a method `fit` is handed the batches first. One with no parameters is then only scored.
+    A `Fittable` model is handed the batches first. One with no parameters is then only scored.
     """
-    stream, validate = batches(task, training.batch_size, seed), validator(task)
-    learns = any(parameter.requires_grad for parameter in model.parameters())
-    if learns:  # One update of a copy loads the kernel, or compiles it, before the clock starts.
+    stream = batches(task, training.batch_size, seed)
+    validate = validator(task)
+    has_parameters = any(parameter.requires_grad for parameter in model.parameters())
+    if has_parameters:  # One update of a copy loads the kernel, or compiles it, before the clock starts.
         Optimizer(copy.deepcopy(model), 0.0, task.spread).update(next(stream), 0.0)
     # On the CPU a job has one thread, so its processor time is its duration on an otherwise idle core.
     clock = time.process_time if task.device.type == "cpu" else time.perf_counter
-    started, curve, best, best_state = clock(), [], math.inf, model.state_dict()
-    if callable(fit := getattr(model, "fit", None)):
-        fit((batch.windows, batch.truth, batch.scored) for batch in stream)
-    points = _stretches(model, stream, validate, training, task.spread) if learns else [(0, None, validate(model))]
-    for update, loss, mae in points:
-        curve.append({"update": update, "training_mae": loss, "validation_mae": mae})
-        print(f"update {update}: {f'training MAE {loss:.3f}, ' if loss else ''}validation MAE {mae:.3f}", flush=True)
-        if mae < best:
-            best, best_state = mae, copy.deepcopy(model.state_dict())
+    started = clock()
+
+    if isinstance(model, Fittable):
+        model.fit((batch.windows, batch.truth, batch.scored) for batch in stream)
+    if has_parameters:
+        points = _validations(model, stream, validate, training, task.spread)
+    else:
+        points = iter([Validation(0, None, validate(model))])
+    curve = []
+    best_mae = math.inf
+    best_state = model.state_dict()
+    for point in points:
+        print(point, flush=True)
+        curve.append(point)
+        if point.validation_mae < best_mae:
+            best_mae = point.validation_mae
+            best_state = copy.deepcopy(model.state_dict())
     model.load_state_dict(best_state)
-    return Outcome(curve, best, clock() - started)
+    return Outcome(curve, best_mae, clock() - started)
 
 
 def validator(task: Task) -> Validator:
-    """A model's MAE on the mix of patterns that training uses, with the same masks for every method and seed."""
+    """Make the measure of a model's MAE on training's mix of patterns, with the same masks for every method."""
     starts = np.tile(task.validation.tiles, VALIDATION_MASKS)
     hidden = task.masks.mixed(generator(task.name, "validation"), len(starts))
+    scorer = Scorer(task.validation, starts)
 
     def validate(model: nn.Module) -> float:
-        sums = errors(model, task.validation, starts, hidden).total()
-        if not sums["cells"]:
+        absolute, _, cells = scorer.errors(hidden, scorer.predictor(model)).total()
+        if not cells:
             raise GiofError(f"{task.name}: the validation days hold too few readings to score")
-        return float(sums["absolute"] / sums["cells"])
+        return float(absolute / cells)
 
     return validate
 
 
 def updates(model: nn.Module, stream: Iterator[Batch], training: Training, unit: float) -> Iterator[Tensor]:
-    """Makes one update of the schedule for each loss that it yields."""
+    """Make one update of the schedule for each loss that is yielded."""
     optimizer = Optimizer(model, training.weight_decay, unit)
     for update in range(1, training.updates + 1):
         yield optimizer.update(next(stream), training.learning_rate * _schedule(update, training))
 
 
-def _stretches(
+def _validations(
     model: nn.Module, stream: Iterator[Batch], validate: Validator, training: Training, unit: float
-) -> Iterator[tuple[int, float | None, float]]:
-    """Trains, pausing at each validation with the updates so far, the mean loss since the last, and its MAE.
-
-    Between two validations, nothing is read from the device.
-    """
+) -> Iterator[Validation]:
+    """Train, and pause at each validation."""
     losses = updates(model, stream, training, unit)
-    for stretch in np.array_split(np.arange(1, training.updates + 1), min(training.validations, training.updates)):
+    stretches = np.array_split(np.arange(1, training.updates + 1), min(training.validations, training.updates))
+    for stretch in stretches:
         model.train()
         update = int(stretch[-1])
         try:
-            loss = _finite(torch.stack([next(losses) for _ in stretch]).mean().item(), "the loss")
-            mae = _finite(validate(model), "the validation error")
+            loss = torch.stack([next(losses) for _ in stretch]).mean().item()
+            mae = validate(model)
+            if not math.isfinite(loss + mae):
+                raise FloatingPointError("an error is not finite")
         except (RateError, FloatingPointError) as error:
             raise GiofError(f"training diverged by update {update}: {error}; try a lower `learning_rate`") from None
-        yield update, loss, mae
+        yield Validation(update, loss, mae)
 
 
 def _schedule(update: int, training: Training) -> float:
-    """A short linear rise, then a linear fall toward zero."""
+    """Give the share of the peak learning rate: a short linear rise, then a linear fall toward zero."""
     progress = update / (training.updates + 1)
     return min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-
-
-def _finite(value: float, name: str) -> float:
-    if not math.isfinite(value):
-        raise FloatingPointError(f"{name} is not finite")
-    return value

@@ -6,23 +6,32 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from giof.methods._interface import Setup, Windows, as_numbers
+from giof.methods._interface import Method, Setup, Windows, as_numbers
 
-WIDTH, BOTTLENECK, BLOCKS = 32, 16, 2
+#: The length of each sensor's state.
+WIDTH = 32
+#: The features that a block's spatial operator acts on.
+BOTTLENECK = 16
 #: The length of the context: the mean state of the sensors that report, and of those that do not.
 CONTEXT = 2 * WIDTH
-HIDDEN, EMBEDDING, HARMONICS = 64, 16, 6
+BLOCKS = 2
+HIDDEN = 64
+EMBEDDING = 16
+HARMONICS = 6
 #: In the first guess at a hidden cell, the weight of a reading falls by a factor of e over this many steps.
 SMOOTHING = 0.8
 
 
-class Backbone(nn.Module):
+class Backbone(Method):
     """A per-sensor encoder, `BLOCKS` spatial blocks, and a per-sensor decoder.
 
     Hidden cells start from a weighted mean of the sensor's own readings, which the decoder corrects. Without that
     guess, the networks spend most of their training on learning to interpolate.
 
-    `block` makes one block, a module from states `(B, n, WIDTH)` and a context `(B, CONTEXT)` to new states.
+    A row is one sensor in one window. Rows are counted through a batch, window by window.
+
+    Args:
+        block: makes one block, a module from states `(B, n, WIDTH)` and a context `(B, CONTEXT)` to new states.
     """
 
     mean: Tensor
@@ -37,8 +46,10 @@ class Backbone(nn.Module):
         self.register_buffer("mean", torch.tensor(mean.to_numpy(), dtype=torch.float32)[:, None])
         self.register_buffer("spread", torch.tensor(setup.spread, dtype=torch.float32))
         self.register_buffer("frequencies", 2 * torch.pi * torch.arange(1, HARMONICS + 1), persistent=False)
-        apart = (torch.arange(setup.steps) - torch.arange(setup.steps)[:, None]).abs()
-        self.register_buffer("smoothing", (-apart / SMOOTHING).clamp(min=-40).exp())
+        time = torch.arange(setup.steps)
+        steps_apart = (time - time[:, None]).abs()
+        self.register_buffer("smoothing", (-steps_apart / SMOOTHING).clamp(min=-40).exp())
+
         # One linear layer on all four inputs, in parts, so that nothing is repeated for each sensor or window.
         self.embedding = nn.Parameter(0.3 * torch.randn(setup.geometry.size, EMBEDDING))
         self.from_window = nn.Linear(2 * setup.steps, HIDDEN)
@@ -54,29 +65,77 @@ class Backbone(nn.Module):
 
     def forward(self, windows: Windows) -> Tensor:
         seen = as_numbers(windows.seen, windows.values)
-        known = (windows.values - self.mean).mul_(seen).div_(self.spread)
-        guess = (known @ self.smoothing).div_((seen @ self.smoothing).clamp_(min=1e-20))
-        guess.addcmul_(guess, seen, value=-1)
-        window = torch.cat([known.add_(guess), seen], dim=-1)
+        offsets = self.window_offsets(windows)[:, None] + self.from_sensor(self.embedding)
+        guess, states = self.encode(windows.values, seen, self.mean, offsets)
+        observed = seen.mean(dim=-1)
+        states = self.mix(states, observed)
+        if seen.is_cpu:  # Only rows with a hidden cell are decoded. Elsewhere, finding them would make the host wait.
+            rows = (observed < 1).flatten().nonzero()[:, 0]
+        else:
+            rows = torch.arange(observed.numel(), device=seen.device)
+        corrections = self.decode(states, rows).to(guess.dtype)
+        corrected = guess.flatten(0, 1).index_add(0, rows, corrections).view_as(seen)
+        return torch.addcmul(self.mean, corrected, self.spread)
+
+    def window_offsets(self, windows: Windows) -> Tensor:
+        """Give what each window's clock adds to the encoder's hidden layer, `(B, HIDDEN)`."""
         phases = windows.time_of_day[:, :1] * self.frequencies
         clock = torch.cat([phases.sin(), phases.cos(), windows.weekend.mean(dim=1, keepdim=True)], dim=-1)
+        return self.from_clock(clock) + self.from_window.bias
+
+    def encode(self, values: Tensor, seen: Tensor, mean: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
+        """Give each row's first guess and its state, from that row alone. The guess is 0 where a cell is seen."""
+        known = (values - mean).mul_(seen).div_(self.spread)
+        guess = (known @ self.smoothing).div_((seen @ self.smoothing).clamp_(min=1e-20))
+        guess.addcmul_(guess, seen, value=-1)
+        inputs = torch.cat([known.add_(guess), seen], dim=-1)
         # Rows are two-dimensional wherever they are changed in place: autograd would copy the gradient of a view.
-        hidden = (self.from_clock(clock) + self.from_window.bias)[:, None] + self.from_sensor(self.embedding)
-        hidden = hidden.flatten(0, 1).addmm(window.flatten(0, 1), self.from_window.weight.T)
-        states = self.encoder(hidden).unflatten(0, seen.shape[:2])
-        observed = seen.mean(dim=-1)
+        hidden = offsets.flatten(0, -2).addmm(inputs.flatten(0, -2), self.from_window.weight.T)
+        return guess, self.encoder(hidden).unflatten(0, seen.shape[:-1])
+
+    def mix(self, states: Tensor, observed: Tensor) -> Tensor:
+        """Take the states through the spatial blocks. `observed`, `(B, n)`, is the share of each row that is seen."""
         weights = _context_weights(observed)
         for block in self.blocks:
-            states = block(states, (weights @ states).flatten(1))
-        # Only sensors with a hidden cell are decoded. Off the CPU, finding them would make the host wait.
-        rows = (
-            (observed < 1).flatten().nonzero()[:, 0] if seen.is_cpu else torch.arange(len(hidden), device=seen.device)
-        )
-        changes = self.decoder(states.flatten(0, 1).index_select(0, rows)).to(guess.dtype)
-        return torch.addcmul(self.mean, guess.flatten(0, 1).index_add(0, rows, changes).view_as(seen), self.spread)
+            context = (weights @ states).flatten(1)
+            states = block(states, context)
+        return states
+
+    def decode(self, states: Tensor, rows: Tensor) -> Tensor:
+        """Give the corrections of the first guess in some rows, `(rows, T)`, in units of the spread."""
+        return self.decoder(states.flatten(0, 1).index_select(0, rows))
+
+
+class EncodedWindows:
+    """Windows that a backbone has encoded once, with nothing hidden, to predict them under many masks.
+
+    A mask leaves most rows whole, and those keep their states. The state of every other row is replaced before
+    anything is mixed, so no hidden value reaches a prediction.
+    """
+
+    def __init__(self, model: Backbone, windows: Windows) -> None:
+        self._model = model
+        self._by_window = model.window_offsets(windows)
+        self._by_sensor = model.from_sensor(model.embedding)
+        seen = as_numbers(windows.seen, windows.values)
+        _, self._states = model.encode(windows.values, seen, model.mean, self._by_window[:, None] + self._by_sensor)
+        self._observed = seen.mean(dim=-1)
+
+    def predict(self, rows: Tensor, values: Tensor, seen: Tensor) -> Tensor:
+        """Predict the rows that a mask touches, from what is left of them. All but `rows` are `(rows, T)`."""
+        model = self._model
+        window = rows // len(self._by_sensor)
+        sensor = rows % len(self._by_sensor)
+        mean = model.mean.index_select(0, sensor)
+        offsets = self._by_window.index_select(0, window).add_(self._by_sensor.index_select(0, sensor))
+        guess, masked_states = model.encode(values, seen, mean, offsets)
+        states = self._states.flatten(0, 1).index_copy(0, rows, masked_states).view_as(self._states)
+        observed = self._observed.flatten().index_copy(0, rows, seen.mean(dim=-1)).view_as(self._observed)
+        corrections = model.decode(model.mix(states, observed), rows)
+        return torch.addcmul(mean, guess.add_(corrections), model.spread)
 
 
 def _context_weights(observed: Tensor) -> Tensor:
-    """`(B, n) -> (B, 2, n)`: each sensor's observed and hidden fraction, scaled to sum to 1, or all 0."""
+    """Weigh the sensors by their observed and by their hidden share, `(B, 2, n)`. Each sums to 1, or is all 0."""
     weights = torch.stack([observed, 1 - observed], dim=1)
     return weights / weights.sum(dim=-1, keepdim=True).clamp(min=1e-6)

@@ -11,18 +11,24 @@ from torch import Tensor, nn
 from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH
 from giof.methods._edge_products import edge_products
 from giof.network.geometry import Geometry
-from giof.operators.bottleneck import Bottleneck
+from giof.operators.bottleneck import Bottleneck, selector
 
 
 class ConvolutionBlock(Bottleneck):
-    """The bottleneck of the GIOF layers, around a graph convolution, which takes no context."""
+    """The bottleneck of the GIOF layers, around a graph convolution.
 
-    def __init__(self, geometry: Geometry, convolution: nn.Module) -> None:
+    Args:
+        with_context: whether a network like GIOF's selector reads the context, and shifts the convolution's output.
+    """
+
+    def __init__(self, geometry: Geometry, convolution: nn.Module, with_context: bool = False) -> None:
         super().__init__(geometry.size, WIDTH, BOTTLENECK, CONTEXT)
         self.convolution = convolution
+        self.from_context = selector(CONTEXT, BOTTLENECK) if with_context else None
 
     def operate(self, h: Tensor, context: Tensor) -> Tensor:
-        return self.convolution(h)
+        mixed = self.convolution(h)
+        return mixed if self.from_context is None else mixed + self.from_context(context)[:, None]
 
 
 def glorot(*shape: int) -> nn.Parameter:

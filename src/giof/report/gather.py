@@ -1,39 +1,64 @@
 """Joins the files of many runs into tidy frames."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 #: The version of the tidy frames' columns, kept in each file's pandas attributes.
 FORMAT = 1
+#: The columns that name a run.
+RUN = ["dataset", "share", "method", "seed"]
+#: The tidy frames. Each run has a file of all but the last.
+TIDY = ("scores", "days", "hops", "by_sensor", "runs")
+
+Frames = dict[str, pd.DataFrame]
 
 
-def gather(runs: Sequence[Mapping[str, Any]], files: Mapping[str, Path]) -> dict[str, pd.DataFrame]:
-    """The frames `scores`, `days`, `hops` and `runs`. Each of `runs` has its labels, and the `key` of its files."""
-    parts: dict[str, list[pd.DataFrame]] = {"scores": [], "days": [], "hops": [], "runs": []}
-    for run in runs:
-        key, labels = run["key"], {name: value for name, value in run.items() if name != "key"}
-        for name, found in parts.items():
-            frame = _summary(files, key) if name == "runs" else pq.read_table(files[f"{key}/{name}"]).to_pandas()
-            if len(frame):
-                found.append(pd.DataFrame({**labels, **frame}))
-    frames = {name: pd.concat(found, ignore_index=True) if found else pd.DataFrame() for name, found in parts.items()}
-    for frame in frames.values():
+def run_frames(record_path: Path, kinds: Mapping[str, str]) -> Frames:
+    """Read the scores beside a run's record, and label their rows. `kinds` says what kind each data set is."""
+    record = json.loads(record_path.read_bytes())
+    labels = {column: record["settings"][column] for column in RUN}
+    labels["data"] = kinds[labels["dataset"]]
+    frames = {name: pd.read_parquet(record_path.with_name(f"{name}.parquet")) for name in TIDY[:-1]}
+    frames["runs"] = pd.DataFrame([_summary(record["details"].get("training"))])
+    return {name: pd.DataFrame({**labels, **frame}) for name, frame in frames.items()}
+
+
+def joined(parts: Sequence[Frames], runs: Sequence[str]) -> Frames:
+    """Stack the frames of each name, with their rows in the order of the names of the `runs`."""
+    places = {run: place for place, run in enumerate(runs)}
+    frames = {}
+    for name in TIDY:
+        filled = [part[name] for part in parts if len(part[name])]
+        frame = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+        if filled:
+            frame = frame.iloc[_run_names(frame).map(places).argsort(kind="stable")].reset_index(drop=True)
         frame.attrs = {"format": FORMAT}
+        frames[name] = frame
     return frames
 
 
-def _summary(files: Mapping[str, Path], key: str) -> pd.DataFrame:
-    details = json.loads(files[f"{key}/train"].read_bytes())["details"]
-    row = {
-        "parameters": details["parameters"],
-        "validation_mae": details["validation_mae"],
-        "best_update": min(details["curve"], key=lambda point: point["validation_mae"])["update"],
-        "train_seconds": details["seconds"],
-        "device": details["device"],
+def of_runs(frame: pd.DataFrame, runs: Sequence[str]) -> pd.DataFrame:
+    """Keep the rows of the runs with these names."""
+    return frame[_run_names(frame).isin(runs)] if len(frame) else frame
+
+
+def _run_names(frame: pd.DataFrame) -> pd.Series:
+    return frame["dataset"].str.cat(frame[RUN[1:]].astype(str), sep="/")
+
+
+def _summary(training: Mapping[str, Any] | None) -> dict[str, Any]:
+    if training is None:  # It was trained outside giof.
+        return dict.fromkeys(("parameters", "validation_mae", "best_update", "train_seconds", "device"), math.nan)
+    best = min(training["curve"], key=lambda point: point["validation_mae"])
+    return {
+        "parameters": training["parameters"],
+        "validation_mae": training["validation_mae"],
+        "best_update": best["update"],
+        "train_seconds": training["seconds"],
+        "device": training["device"],
     }
-    return pd.DataFrame([row])

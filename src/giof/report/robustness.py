@@ -12,9 +12,10 @@ from matplotlib.ticker import EngFormatter
 
 from giof.protocol import LEVEL, REFERENCE, TRAINING_LEVELS
 from giof.report import style
+from giof.report.gather import RUN
 from giof.report.looks import legend, looks
 from giof.report.names import PATTERNS, DatasetLabel, data_note, percent
-from giof.report.summary import RUN, by_seed, where
+from giof.report.summary import by_seed, where
 
 #: Sensors this many hops away, or more, share a bin.
 FAR = 4

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from giof.protocol import REFERENCE
+from giof.report.gather import RUN
 from giof.report.names import REFERENCE_NOTE
 from giof.report.tables import Bold, spread
 
-RUN = ["dataset", "share", "method", "seed"]
 AVERAGING = "Masks are averaged within each seed; shown is the mean ± sample standard deviation over the seeds."
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from giof.protocol import LEVEL
+from giof.protocol import LEVEL, SUBJECT
 from giof.report.names import DatasetLabel, data_note, method_name, percent
 from giof.report.summary import AVERAGING, cells, notes_on, over_seeds, text_frame, where
 from giof.report.tables import Table, spread
@@ -38,11 +38,33 @@ def table4(scores: pd.DataFrame, runs: pd.DataFrame, dataset: DatasetLabel, shar
     )
 
 
-def beside_the_paper(row: Table, published: Mapping[str, Any] | None) -> Table:
-    """A table of one variant, with the paper's row under ours if the paper has one."""
-    if published is None:
-        return row
-    theirs = [spread(*published[f"{pattern}_{metric}"]) for pattern, metric in COLUMNS]
-    name, *ours = row.shown.iloc[0]
-    rows = [[f"{name}, ours", *ours], [f"{name}, paper (PEMS-BAY)", *theirs, f"{published['parameters_k']:.2f}"]]
-    return replace(row, shown=pd.DataFrame(rows, columns=row.shown.columns, dtype=object))
+def ablation_row(
+    rerun: Mapping[str, pd.DataFrame],
+    stored: Mapping[str, pd.DataFrame],
+    dataset: DatasetLabel,
+    share: float,
+    method: str,
+    published: Mapping[str, Any] | None,
+) -> Table:
+    """Set one ablation beside its own row and GIOF's in the stored study, and beside the paper's.
+
+    Args:
+        rerun, stored: the frames `scores` and `runs`. `stored` is empty where no study has been finished.
+    """
+    table = table4(rerun["scores"], rerun["runs"], dataset, share, [method])
+    name, *cells = table.shown.iloc[0]
+    rows = [[f"{name}, ours", *cells]]
+    found = set(where(stored["runs"], dataset=dataset.name, share=share)["method"]) if stored else set()
+    for other in dict.fromkeys([method, SUBJECT]):
+        if other in found:
+            other_name, *cells = table4(stored["scores"], stored["runs"], dataset, share, [other]).shown.iloc[0]
+            rows.append([f"{other_name}, committed", *cells])
+    if published is not None:
+        cells = [spread(*published[f"{pattern}_{metric}"]) for pattern, metric in COLUMNS]
+        rows.append([f"{name}, paper (PEMS-BAY)", *cells, f"{published['parameters_k']:.2f}"])
+    if SUBJECT in found:
+        note = "The committed rows are those of the study as it was last finished, under its own settings."
+    else:
+        note = f"No finished study has GIOF's row for these data; the target ablation_{SUBJECT} makes it."
+    shown = pd.DataFrame(rows, columns=table.shown.columns, dtype=object)
+    return replace(table, shown=shown, notes=(*table.notes, note))

@@ -1,43 +1,57 @@
-"""What a person sees while a study runs, and at its end."""
+"""What a person is told at the start of a study, and at its end."""
 
 import csv
-import logging
+import shutil
+import sys
 from pathlib import Path
 
-from giof.study.layout import Layout
+from giof.errors import GiofError
 
-_CHATTER = "Select jobs to execute", "Removing temporary output", "Removing output files of failed job"
-
-
-class Progress(logging.Filter):
-    """Each job prints its own line, so of Snakemake's lines for each job only every 5% of progress is kept."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._twentieths = 0
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        event = getattr(record, "event", None)
-        if event == "progress":
-            before, self._twentieths = self._twentieths, 20 * vars(record)["done"] // vars(record)["total"]
-            return self._twentieths != before
-        return event not in ("job_started", "job_finished") and not str(record.msg).startswith(_CHATTER)
+#: The file and the title of each protocol's main table.
+_MAIN_TABLES = {
+    "paper": ("table1", "Table 1"),
+    "benchmark": ("benchmark", "Benchmark"),
+    "networks": ("networks", "Networks"),
+}
 
 
-def closing_words(layout: Layout, protocol: str) -> str:
-    """The main table, the verdicts that sum up the rest, and where the files are."""
-    name, title = ("table1", "Table 1") if protocol == "paper" else ("benchmark", "Benchmark")
-    table = Path(layout.tables(name)[f"{name}.md"]).read_text(encoding="utf-8")
-    places = [
-        f"Tables:   {layout.results}/tables/",
-        f"Figures:  {layout.figures}/",
-        f"Scores:   {layout.results}/scores.parquet",
-    ]
-    return "\n".join(["", f"{title}. {table}", *(_verdicts(layout) if protocol == "paper" else []), *places, ""])
+def gpus_for_a_job(device: str, ask_torch: bool) -> int:
+    """Count the GPUs that a job uses under the config's `device`, and say so if one is here that torch cannot use.
+
+    Args:
+        ask_torch: whether the jobs have this machine and this torch. It takes seconds, so only with a driver.
+    """
+    if device != "auto":
+        return int(device == "cuda")
+    if not shutil.which("nvidia-smi"):
+        return 0
+    if ask_torch:
+        from giof.experiment.device import check_gpu
+
+        try:
+            check_gpu()
+        except GiofError as obstacle:
+            print(f"giof: this machine has an NVIDIA driver, but {obstacle}; the CPU is used.", file=sys.stderr)
+            return 0
+    return 1
 
 
-def _verdicts(layout: Layout) -> list[str]:
-    with Path(layout.results, "claims.csv").open(encoding="utf-8", newline="") as file:
-        claims = [row for row in csv.DictReader(file) if row["headline"] == "True"]
-    verdicts = [f"  {row['verdict']:<15} {row['claim']}: {row['ours']}" for row in claims]
-    return ["Verdicts:", *verdicts, "", f"Claims:   {layout.results}/claims.md"]
+def closing_words(study: str, protocol: str) -> str:
+    """Give the main table, the verdicts that sum up the rest, and where the files are."""
+    results = Path("results", study)
+    name, title = _MAIN_TABLES[protocol]
+    table = (results / "tables" / f"{name}.md").read_text(encoding="utf-8")
+    lines = ["", f"{title}. {table}"]
+    if protocol == "paper":
+        lines += ["Verdicts:", *_verdicts(results / "claims.csv"), "", f"Claims:   {results}/claims.md"]
+    lines.append(f"Tables:   {results}/tables/")
+    if protocol != "networks":
+        lines.append(f"Figures:  figures/{study}/")
+    lines.append(f"Scores:   {results}/scores.parquet\n")
+    return "\n".join(lines)
+
+
+def _verdicts(claims: Path) -> list[str]:
+    with claims.open(encoding="utf-8", newline="") as file:
+        headlines = [row for row in csv.DictReader(file) if row["headline"] == "True"]
+    return [f"  {row['verdict']:<15} {row['claim']}: {row['ours']}" for row in headlines]

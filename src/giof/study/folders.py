@@ -1,0 +1,45 @@
+"""Looks after a study's folder: removes the runs that nothing names, and keeps what an earlier release wrote."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from giof.study.pointers import read_pointer
+
+_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
+#: Where a fingerprint names a folder under `runs/`, the outer ones first.
+_JOB_FOLDERS = ("*/prepared/*", "*/prepared/*/geometry/*", "*/*/*/*/*", "*/*/*/*/*/scores/*", "*/*/*/*/predictions/*")
+
+
+def prune(results: Path, named: Iterable[str]) -> list[Path]:
+    """Remove each job's folder that is neither `named` nor in the study's DVC pointer, and list them.
+
+    The runs of release 0.2.0 have no fingerprint in their names, and stay.
+    """
+    runs = results / "runs"
+    kept = {runs / folder for folder in named}
+    if (results / "runs.dvc").exists():
+        kept |= {path.parent for path in read_pointer(results / "runs.dvc")}
+    removed = []
+    for pattern in _JOB_FOLDERS:
+        for folder in sorted(runs.glob(pattern)):
+            if _FINGERPRINT.fullmatch(folder.name) and folder not in kept:
+                shutil.rmtree(folder)
+                removed.append(folder)
+    return removed
+
+
+def lacks_its_runs(results: Path) -> bool:
+    """Tell whether a study has finished, but not all of its runs are here, as in a clone."""
+    pointer = results / "runs.dvc"
+    return pointer.exists() and not all(path.exists() for path in read_pointer(pointer))
+
+
+def keep_former_study(study: str, copy: str) -> None:
+    """Copy the folders that release 0.2.0 wrote for a study to the name `copy`, before its reports are replaced."""
+    for parent in (Path("figures"), Path("results")):
+        if (parent / study).is_dir() and not (parent / copy).exists():
+            with tempfile.TemporaryDirectory(dir=parent, prefix=".") as scratch:
+                shutil.copytree(parent / study, Path(scratch, copy)).rename(parent / copy)
