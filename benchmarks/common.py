@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 
 from giof.data.sensors import read_distances, read_locations
-from giof.experiment.hardware import device_name
+from giof.experiment.device import device_name
 from giof.network.channels import build_geometry
 from giof.network.geometry import Geometry
 

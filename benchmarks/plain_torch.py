@@ -11,8 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from giof import OperatorFamily
-from giof.operators import portable
-from giof.operators.series import Series, uniformize
+from giof.operators.series import Series
 
 Form = Callable[[Tensor, Tensor, Tensor], Tensor]
 #: Past this many nodes, the forms with an `n x n` array are left out.
@@ -21,9 +20,11 @@ MAX_DENSE = 1000
 
 def forms(family: OperatorFamily) -> dict[str, Form]:
     pattern, like = family.pattern, torch.empty(0)
-    n, bases = family.num_nodes, family.bases.like(like)
+    n, rates = family.num_nodes, family.rates.like(like).T
+    bases = torch.cat([rates, -pattern.row_sums(rates)], dim=1)
+    identity = torch.cat([torch.zeros(family.num_edges), torch.ones(n)])
     dense = family.dense_bases().float() if n <= MAX_DENSE else None
-    row, column = pattern.row.like(like), pattern.column.like(like)
+    column, row = pattern.entry_ends(like)
     by_row = row.argsort(stable=True)
     with warnings.catch_warnings(action="ignore"):  # Sparse CSR tensors announce that they are in beta.
         channel, entry = bases.nonzero().T
@@ -45,8 +46,9 @@ def forms(family: OperatorFamily) -> dict[str, Form]:
     def plan(weights: Tensor, scale: Tensor) -> tuple[Tensor, Series]:
         """The coefficients of `P - I` on the bases, and the series."""
         theta = weights * scale[:, None]
-        lam, series = uniformize((-theta.detach() @ bases).amax(dim=1).double().numpy(), 4)
-        return theta / torch.from_numpy(lam).float()[:, None], series
+        series = Series.exponential((-theta.detach() @ bases).amax(dim=1).double().numpy(), 4)
+        series = series._replace(coefficients=series.coefficients[:, : series.terms.max()])
+        return theta * torch.from_numpy(series.factors).float()[:, None], series
 
     def horner(series: Series, x: Tensor, step: Callable[[Tensor], Tensor], shape: tuple[int, ...]) -> Tensor:
         coefficients, segments = torch.from_numpy(series.coefficients.T).float(), torch.from_numpy(series.segments)
@@ -59,7 +61,8 @@ def forms(family: OperatorFamily) -> dict[str, Form]:
 
     def index_add(x: Tensor, weights: Tensor, scale: Tensor) -> Tensor:
         theta, series = plan(weights, scale)
-        return portable.evaluate(pattern, theta @ bases + pattern.identity.like(x), series, x)
+        values = (theta @ bases)[..., None]
+        return horner(series, x, lambda z: z.index_add(1, row, values * z.index_select(1, column)), (-1, 1, 1))
 
     def nodes_first_index_add(x: Tensor, weights: Tensor, scale: Tensor) -> Tensor:
         theta, series = plan(weights, scale)
@@ -75,7 +78,7 @@ def forms(family: OperatorFamily) -> dict[str, Form]:
 
     def embedding_bag(x: Tensor, weights: Tensor, scale: Tensor) -> Tensor:
         theta, series = plan(weights, scale)
-        values = (theta @ bases + pattern.identity.like(x))[:, by_row].flatten()
+        values = (theta @ bases + identity)[:, by_row].flatten()
         first = n * torch.arange(len(x))[:, None]
         index = (column[by_row] + first).flatten()
         offsets = torch.searchsorted((row[by_row] + first).flatten(), torch.arange(n * len(x)))
@@ -91,7 +94,7 @@ def forms(family: OperatorFamily) -> dict[str, Form]:
         theta, series = plan(weights, scale)
         mix = theta.T.repeat_interleave(x.shape[2], dim=1)[:, None]
         flat = x.transpose(0, 1).flatten(1)
-        columns = Series(*(part.repeat(x.shape[2], axis=0) for part in vars(series).values()))
+        columns = Series(*(part.repeat(x.shape[2], axis=0) for part in series))
         y = horner(columns, flat, lambda z: z + product((mix * z).flatten(0, 1)), (1, -1))
         return y.view(n, len(x), -1).transpose(0, 1)
 

@@ -11,14 +11,23 @@ if TYPE_CHECKING:
     from giof.filling.api import fill
     from giof.operators.adapter import ResidualAdapter
     from giof.operators.family import OperatorFamily
-    from giof.operators.propagation import PropagationLayer
+    from giof.operators.propagation import GIOFConv, PropagationLayer
     from giof.operators.transport import BalancedTransportLayer
 
-__all__ = ["BalancedTransportLayer", "GiofError", "OperatorFamily", "PropagationLayer", "ResidualAdapter", "fill"]
+__all__ = [
+    "BalancedTransportLayer",
+    "GIOFConv",
+    "GiofError",
+    "OperatorFamily",
+    "PropagationLayer",
+    "ResidualAdapter",
+    "fill",
+]
 
 #: The module of each public name.
 HOMES = {
     "BalancedTransportLayer": "giof.operators.transport",
+    "GIOFConv": "giof.operators.propagation",
     "GiofError": "giof.errors",
     "OperatorFamily": "giof.operators.family",
     "PropagationLayer": "giof.operators.propagation",

@@ -14,7 +14,7 @@ from torch.autograd import gradcheck, gradgradcheck
 
 from giof import OperatorFamily
 from giof.experiment.cost import peak_bytes
-from giof.operators import adjoint, checks, fused, pattern, threads
+from giof.operators import cpu, layout, portable, sparse, threads
 
 TOLERANCE = {torch.float32: 1e-5, torch.float64: 1e-12}
 
@@ -22,10 +22,11 @@ TOLERANCE = {torch.float32: 1e-5, torch.float64: 1e-12}
 @pytest.fixture(params=["kernel", "kernel-recomputing", "portable"])
 def _path(request, monkeypatch):
     if request.param == "portable":
-        monkeypatch.setattr(adjoint, "is_native", lambda _: False)
+        monkeypatch.setattr(sparse, "_backend", lambda _: portable)
     if request.param == "kernel-recomputing":
-        monkeypatch.setattr(fused, "MAX_KEPT_BYTES", 0)
-        monkeypatch.setattr(pattern, "_REORDER_FROM", 0)
+        monkeypatch.setattr(cpu, "MAX_KEPT_BYTES", 0)
+        monkeypatch.setattr(layout, "REORDER_FROM", 1)
+        monkeypatch.setattr(layout, "MIN_WINDOW", 1)
 
 
 every_path = pytest.mark.usefixtures("_path")
@@ -91,9 +92,8 @@ def test_values_and_gradients_on_any_graph(seed, nodes, edges, width, scale, zer
 
 
 @every_path
-@pytest.mark.parametrize("scales", [[0.5, 3.0], [0.0, 0.0], [40.0, 0.2]])
-def test_gradcheck(scales, monkeypatch):
-    monkeypatch.setattr(checks, "non_negative", lambda *_: None)  # Finite differences step below scale 0.
+@pytest.mark.parametrize("scales", [[0.5, 3.0], [1e-5, 1e-5], [40.0, 0.2]])
+def test_gradcheck(scales):
     geometry = random_geometry(4, nodes=5, edges=9)
     propagate, given = OperatorFamily(*geometry).propagate, arguments(geometry, scales, width=2)
     assert gradcheck(propagate, given, fast_mode=max(scales) > 10)
@@ -254,8 +254,8 @@ def test_a_generic_processor_with_bounds_checks_and_a_fork(tmp_path):
     """Compiles for a processor with no wide vectors, then uses the threads before and after a fork."""
     script = """
 import os, torch, giof
-from giof.operators import fused
-fused._WORK_PER_THREAD = 1
+from giof.operators import cpu
+cpu._WORK_PER_THREAD = 1
 torch.get_num_threads = lambda: 2
 family = giof.OperatorFamily([[0, 1, 2], [1, 2, 0]], [1.0, 2.0, 3.0])
 x, scale = torch.rand(2, 3, 21), torch.tensor([1.0, 40.0], requires_grad=True)

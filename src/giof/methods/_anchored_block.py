@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from giof.operators import sparse
 from giof.operators.bottleneck import selector
-from giof.operators.family import OperatorFamily, combine
+from giof.operators.family import OperatorFamily
 
 #: The features of a cell's state, and of a sensor's learned embedding.
 WIDTH = 32
@@ -87,23 +87,18 @@ class WeightedPropagation(nn.Module):
         heads, features, batch_size, sensors, steps = sent.shape
         # For the operator, each window and head is one sample, and each feature and step is one column.
         columns = sent.permute(2, 0, 3, 1, 4).reshape(-1, sensors, features * steps)
-        pattern = self.family.pattern
-        generators = self._generators(context)
-        max_exit_rate = MAX_EDGE_FACTOR * self.max_scale * self.family.max_exit_rate
-        propagated = sparse.exponential(pattern, generators, columns, max_exit_rate)
+        propagated = sparse.exponential(self.family.pattern, self._rates(context), columns)
         propagated = propagated.view(batch_size, heads, sensors, features, steps)
         return propagated.permute(1, 3, 0, 2, 4).contiguous()
 
-    def _generators(self, context: Tensor) -> Tensor:
-        """Picks `tau L` for each window and head, as `(B * heads, entries)` of the family's pattern."""
+    def _rates(self, context: Tensor) -> Tensor:
+        """Picks `tau L` for each window and head, as the `(B * heads, E)` rates of the family's edges."""
         logits = self.selector(context).view(len(context), self.heads, -1)
         mix = logits[..., :-1].softmax(dim=-1)
         channel_weights = mix * self.max_scale * logits[..., -1:].sigmoid()
-        channel_rates = self.family.rates
-        rates = combine(channel_weights, channel_rates)
+        rates = self.family.mix(channel_weights)
         rates = rates * MAX_EDGE_FACTOR * (EDGE_LOGIT_GAIN * self.edges).sigmoid()
-        rates = rates.flatten(0, 1)
-        return self.family.pattern.generator(rates)
+        return rates.flatten(0, 1)
 
 
 class AnchoredBlock(nn.Module):

@@ -32,12 +32,14 @@ class ConvolutionBlock(Bottleneck):
 
 
 def glorot(*shape: int) -> nn.Parameter:
+    """Make a parameter that starts as PyG's do."""
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)))
 
 
 def normalized_adjacency(geometry: Geometry) -> Tensor:
-    """The entries of `D^-1/2 (A + I) D^-1/2` in the order of `Pattern`. An edge weighs its summed channels."""
-    (source, target), weight = geometry.edge_index, geometry.channels.sum(axis=1)
+    """Give the edges and then the diagonal of `D^-1/2 (A + I) D^-1/2`. An edge weighs its summed channels."""
+    source, target = geometry.edge_index
+    weight = geometry.channels.sum(axis=1)
     scale = (1 + np.bincount(target, weight, geometry.size)) ** -0.5
     return torch.tensor(np.concatenate([scale[source] * weight * scale[target], scale**2]), dtype=torch.float32)
 
@@ -59,10 +61,11 @@ class EdgeConvolution(nn.Module):
         degree = torch.tensor(geometry.edge_index[1]).bincount(minlength=geometry.size).clamp(min=1)
         self.register_buffer("features", torch.tensor(geometry.features, dtype=torch.float32), persistent=False)
         self.register_buffer("edge_index", torch.tensor(geometry.edge_index), persistent=False)
-        self.register_buffer("share", (1 / degree if mean else torch.ones(geometry.size))[:, None], persistent=False)
+        share = 1 / degree if mean else torch.ones(geometry.size)
+        self.register_buffer("share", share[:, None], persistent=False)
 
     def matrices(self) -> Tensor:
-        """`(E, C * C)`."""
+        """Give each edge's matrix, `(E, C * C)`."""
         raise NotImplementedError
 
     def forward(self, x: Tensor) -> Tensor:

@@ -8,4 +8,5 @@ from giof.operators.adapter import ResidualAdapter
 
 
 def build(setup: Setup) -> nn.Module:
+    """Build the backbone with residual adapters."""
     return with_layer(setup, ResidualAdapter)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from giof.errors import GiofError
 from giof.methods._anchored_block import EMBEDDING, WIDTH, AnchoredBlock, Dense
 from giof.methods._evidence import DIFFERENCES, FEATURES, Evidence
-from giof.methods._interface import Setup, Windows
+from giof.methods._interface import Method, Setup, Windows
 from giof.methods._peers import Peers
 from giof.network.geometry import Geometry
 from giof.operators.family import OperatorFamily
@@ -31,7 +31,7 @@ SHIFT_SCALE = 0.5
 SHRINKAGE_DAYS = 0.5
 
 
-class Anchored(nn.Module):
+class Anchored(Method):
     """A network that corrects the lookup, and starts as the lookup exactly.
 
     Its correction of a cell is a shift, plus a gain on each feature that is a difference. Both come from the cell's

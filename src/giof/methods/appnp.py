@@ -26,4 +26,5 @@ class APPNP(nn.Module):
 
 
 def build(setup: Setup, steps: int = 10, teleport: float = 0.1) -> nn.Module:
+    """Build the backbone with APPNP's blocks."""
     return Backbone(setup, lambda: ConvolutionBlock(setup.geometry, APPNP(setup.geometry, steps, teleport)))

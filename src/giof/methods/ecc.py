@@ -11,6 +11,8 @@ HIDDEN = 32
 
 
 class ECC(EdgeConvolution):
+    """Each edge's matrix comes from a small network of its features."""
+
     def __init__(self, geometry: Geometry, mean: bool = False) -> None:
         super().__init__(geometry, mean)
         inputs = self.features.shape[1]
@@ -21,5 +23,5 @@ class ECC(EdgeConvolution):
 
 
 def build(setup: Setup, mean: bool = False) -> nn.Module:
-    """`mean` averages over the neighbours. By default they are added up, as in PyG."""
+    """Build the backbone with ECC's blocks. `mean` averages over the neighbours, where PyG adds them up."""
     return Backbone(setup, lambda: ConvolutionBlock(setup.geometry, ECC(setup.geometry, mean)))

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from giof.methods._family import with_layer
+from giof.methods._family import learned_rates, with_layer
 from giof.methods._interface import Setup
 from giof.operators import sparse
 from giof.operators.propagation import PropagationLayer
@@ -19,10 +19,10 @@ class FreeEdgeLayer(PropagationLayer):
         self.rates = nn.Parameter(torch.randn(self.family.num_channels, self.family.num_edges))
 
     def operate(self, h: Tensor, context: Tensor) -> Tensor:
-        (weights, scale), pattern = self.select(context), self.family.pattern
-        channels = nn.functional.normalize(nn.functional.softplus(self.rates), p=1, dim=1, eps=1e-30) * self.num_nodes
-        return sparse.exponential(pattern, (scale[:, None] * weights) @ pattern.generator(channels), h)
+        channels = learned_rates(self.rates, self.num_nodes)
+        return sparse.exponential(self.family.pattern, self.scaled_weights(context) @ channels, h)
 
 
 def build(setup: Setup, max_scale: float = 4.0) -> nn.Module:
+    """Build GIOF with free rates."""
     return with_layer(setup, FreeEdgeLayer, max_scale=max_scale)

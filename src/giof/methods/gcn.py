@@ -12,17 +12,21 @@ from giof.operators.pattern import Pattern
 
 
 class GCN(nn.Module):
+    """One product with the normalized adjacency matrix, and a linear layer."""
+
     entries: Tensor
 
     def __init__(self, geometry: Geometry) -> None:
         super().__init__()
         self.pattern = Pattern(geometry.edge_index, geometry.size)
         self.register_buffer("entries", normalized_adjacency(geometry), persistent=False)
-        self.weight, self.bias = glorot(BOTTLENECK, BOTTLENECK), nn.Parameter(torch.zeros(BOTTLENECK))
+        self.weight = glorot(BOTTLENECK, BOTTLENECK)
+        self.bias = nn.Parameter(torch.zeros(BOTTLENECK))
 
     def forward(self, x: Tensor) -> Tensor:
         return nn.functional.linear(sparse.product(self.pattern, self.entries, x), self.weight, self.bias)
 
 
 def build(setup: Setup) -> nn.Module:
+    """Build the backbone with GCN's blocks."""
     return Backbone(setup, lambda: ConvolutionBlock(setup.geometry, GCN(setup.geometry)))

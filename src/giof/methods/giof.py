@@ -8,4 +8,5 @@ from giof.operators.propagation import PropagationLayer
 
 
 def build(setup: Setup, max_scale: float = 4.0) -> nn.Module:
+    """Build the backbone with propagation layers, whose scale is at most `max_scale`."""
     return with_layer(setup, PropagationLayer, max_scale=max_scale)

@@ -4,11 +4,11 @@ from torch import Tensor, nn
 
 from giof.methods._bridge import Interpolator
 from giof.methods._calendar import Calendar
-from giof.methods._interface import Setup, Windows
+from giof.methods._interface import Method, Setup, Windows
 from giof.methods._profile import Profile
 
 
-class Lookup(nn.Module):
+class Lookup(Method):
     """Fills each sensor from its own readings and its own history. It has no parameters, and uses no other sensor."""
 
     def __init__(self, setup: Setup) -> None:

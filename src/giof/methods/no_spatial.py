@@ -7,4 +7,5 @@ from giof.methods._interface import Setup
 
 
 def build(setup: Setup) -> nn.Module:
+    """Build the backbone with no blocks."""
     return Backbone(setup, None)

@@ -11,6 +11,8 @@ from giof.operators.propagation import PropagationLayer
 
 
 class Blind(nn.Module):
+    """Stands in for the selector, and gives the same learned outputs for every context."""
+
     def __init__(self, outputs: int) -> None:
         super().__init__()
         self.logits = nn.Parameter(torch.zeros(outputs))
@@ -20,10 +22,13 @@ class Blind(nn.Module):
 
 
 class StaticLayer(PropagationLayer):
+    """Propagation with a blind selector."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.selector = Blind(self.family.num_channels + 1)
 
 
 def build(setup: Setup, max_scale: float = 4.0) -> nn.Module:
+    """Build GIOF with no context."""
     return with_layer(setup, StaticLayer, max_scale=max_scale)

@@ -8,4 +8,5 @@ from giof.operators.transport import BalancedTransportLayer
 
 
 def build(setup: Setup) -> nn.Module:
+    """Build the backbone with balanced transport layers."""
     return with_layer(setup, BalancedTransportLayer)

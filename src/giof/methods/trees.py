@@ -10,8 +10,9 @@ import xgboost
 from torch import Tensor, nn
 
 from giof.methods._calendar import Floats
+from giof.errors import GiofError
 from giof.methods._evidence import Evidence
-from giof.methods._interface import Setup, Windows, weekday
+from giof.methods._interface import Method, Setup, Windows, weekday
 
 #: The share of a window's hidden cells that are learned from. Neighbouring cells say much the same.
 THINNING = 0.15
@@ -25,7 +26,7 @@ MIN_LEAF_WEIGHT = 200
 FEATURE_SHARE = 0.5
 
 
-class Trees(nn.Module):
+class Trees(Method):
     """Corrects the lookup in each hidden cell by boosted trees on its evidence. Before `fit`, it is the lookup.
 
     Args:
@@ -131,5 +132,7 @@ def build(setup: Setup, rows: int = 1_000_000, rounds: int = 200, depth: int = 8
         depth: the most levels that a tree may have.
         rate: the factor by which each tree is shrunk.
     """
+    if min(rows, rounds, depth) < 1 or not 0 < rate <= 1:
+        raise GiofError("the settings of trees: `rows`, `rounds` and `depth` are 1 or more, and `rate` is in (0, 1]")
     options = {"max_depth": depth, "eta": rate, "min_child_weight": MIN_LEAF_WEIGHT, "colsample_bynode": FEATURE_SHARE}
     return Trees(setup, rows, rounds, options)

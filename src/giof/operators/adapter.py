@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from giof.operators import sparse
-from giof.operators.bottleneck import Bottleneck, selector
-from giof.operators.family import OperatorFamily, combine, size_of
+from giof.operators.bottleneck import FamilyLayer, selector
+from giof.operators.family import OperatorFamily
 
 
-class ResidualAdapter(Bottleneck):
+class ResidualAdapter(FamilyLayer):
     """A residual bottleneck around `A = sum_r theta_r(c) W_r / m_r + Diag(delta(c))`, with signed coefficients.
 
     `A` has `n + R` degrees of freedom, reaches one hop, and has no bound on its norm. The layer starts as the
@@ -27,14 +27,15 @@ class ResidualAdapter(Bottleneck):
         hidden_channels: int = 16,
         context_channels: int | None = None,
     ) -> None:
-        super().__init__(size_of(family), in_channels, hidden_channels, context_channels)
-        self.family = family
+        super().__init__(family, in_channels, hidden_channels, context_channels)
+        if family.is_batch:
+            raise ValueError("family must be one graph, with no batch: the adapter has parameters for each node")
         self.selector = selector(self.context_channels, family.num_channels + family.num_nodes)
         for parameter in (self.up.weight, *self.selector[-1].parameters()):
             nn.init.zeros_(parameter)
 
     def select(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        """`theta`, `(B, R)`, and `delta`, `(B, n)`."""
+        """Give what each context picks: `theta`, `(B, R)`, and `delta`, `(B, n)`."""
         theta, change = self.selector(context).split([self.family.num_channels, self.num_nodes], dim=-1)
         return theta, 1 + change
 
@@ -43,6 +44,6 @@ class ResidualAdapter(Bottleneck):
 
 
 def adapt(family: OperatorFamily, x: Tensor, theta: Tensor, delta: Tensor) -> Tensor:
-    """`(sum_r theta_r W_r / m_r + Diag(delta)) x`, for shapes `(B, n, C)`, `(B, R)` and `(B, n)`."""
-    entries = torch.cat([combine(theta, family.rates), sparse.widened(delta)], dim=1)
+    """Compute `(sum_r theta_r W_r / m_r + Diag(delta)) x`, for shapes `(B, n, C)`, `(B, R)` and `(B, n)`."""
+    entries = torch.cat([family.mix(theta), sparse.widened(delta)], dim=1)
     return sparse.product(family.pattern, entries, x)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import torch
 from llvmlite import ir
 from numba import types
@@ -21,11 +22,13 @@ from torch import Tensor
 Array = Any
 Tile = tuple[Any, ...]
 
-#: Lanes of the partial sums that the adjoint keeps for each entry. A tile has twice as many, or more.
-PARTIAL_LANES = 4
-
+_EIGHT_DOUBLES = (np.float64(0),) * 8
+_EIGHT_FLOATS = (np.float32(0),) * 8
+_SIXTEEN_FLOATS = (np.float32(0),) * 16
 _FUSE = ["contract"]
-_VERSION = zlib.crc32(Path(__file__).read_bytes())
+#: The files whose compiled functions are called from other files.
+_SHARED = (Path(__file__), Path(__file__).with_name("layout.py"), Path(__file__).with_name("series.py"))
+_VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SHARED))
 
 
 class _Vector(types.Type):
@@ -56,21 +59,22 @@ def _splat(builder: Any, number: Any, vector: Any) -> Any:
 
 
 def _add_chosen(builder: Any, *vectors: Any, low: list[int], shift: int) -> Any:
+    """Of one vector, or two end to end, add the lanes `low` to the lanes `shift` places after them."""
     halves = (_shuffle(builder, vectors[0], vectors[-1], [lane + by for lane in low]) for by in (0, shift))
     return builder.fadd(*halves, flags=_FUSE)
 
 
-def _folded(builder: Any, *factors: Any, lanes: int) -> Any:
-    """The dot product of two vectors, as this many partial sums."""
-    total = builder.fmul(*factors, flags=_FUSE)
-    while (half := total.type.count // 2) >= lanes:
-        total = _add_chosen(builder, total, low=list(range(half)), shift=half)
-    return total
+def _halved(builder: Any, vector: Any, lanes: int) -> Any:
+    """Add a vector's halves until this many partial sums are left."""
+    while vector.type.count > lanes:
+        half = vector.type.count // 2
+        vector = _add_chosen(builder, vector, low=list(range(half)), shift=half)
+    return vector
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any, tile: Any) -> Any:
-    """The vector that starts `offset` numbers into a contiguous array."""
+    """Read the vector that starts `offset` numbers into a contiguous array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
@@ -81,6 +85,8 @@ def load(_: Any, array: Any, offset: Any, tile: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector `offset` numbers into a contiguous array."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, array, args[0], args[1], args[2].type), align=4)
 
@@ -89,6 +95,8 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def times(_: Any, factor: Any, vector: Any) -> Any:
+    """Multiply a vector by a number."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.fmul(_splat(builder, args[0], args[1].type), args[1], flags=_FUSE)
 
@@ -96,7 +104,19 @@ def times(_: Any, factor: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def product(_: Any, left: Any, right: Any) -> Any:
+    """Multiply two vectors, lane by lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fmul(*args, flags=_FUSE)
+
+    return left(left, right), generate
+
+
+@intrinsic
 def plus(_: Any, left: Any, right: Any) -> Any:
+    """Add two vectors. A product that is added is fused with the addition."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.fadd(*args, flags=_FUSE)
 
@@ -105,6 +125,8 @@ def plus(_: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def where_positive(_: Any, test: Any, chosen: Any, otherwise: Any) -> Any:
+    """Choose each lane by the sign of `test`."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", args[0], args[0].type(None)), args[1], args[2])
 
@@ -113,6 +135,8 @@ def where_positive(_: Any, test: Any, chosen: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, number: Any, tile: Any) -> Any:
+    """Make a vector with one number in every lane."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _splat(builder, args[0], context.get_value_type(signature.return_type))
 
@@ -121,14 +145,18 @@ def splat(_: Any, number: Any, tile: Any) -> Any:
 
 @intrinsic
 def dot(_: Any, left: Any, right: Any) -> Any:
+    """Give the dot product of two vectors."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.extract_element(_folded(builder, *args, lanes=1), ir.IntType(32)(0))
+        return builder.extract_element(_halved(builder, builder.fmul(*args, flags=_FUSE), lanes=1), ir.IntType(32)(0))
 
     return left.dtype(left, right), generate
 
 
 @intrinsic
 def zero(_: Any, tile: Any) -> Any:
+    """Make a vector of zeros."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.get_value_type(signature.return_type)(None)
 
@@ -136,22 +164,26 @@ def zero(_: Any, tile: Any) -> Any:
 
 
 @intrinsic
-def add_dots(_: Any, partial: Any, offset: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """Adds `a . b` and then `c . d` to `PARTIAL_LANES` partial sums each, side by side in memory."""
+def add_four_sums(_: Any, out: Any, offset: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Add the sum of each vector's lanes to four numbers in a row. Folding them together takes fewer shuffles."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        low = [*range(PARTIAL_LANES), *range(2 * PARTIAL_LANES, 3 * PARTIAL_LANES)]
-        halves = (_folded(builder, *pair, lanes=2 * PARTIAL_LANES) for pair in (args[2:4], args[4:6]))
-        total = _add_chosen(builder, *halves, low=low, shift=PARTIAL_LANES)
-        address = _address(context, builder, partial, args[0], args[1], total.type)
+        lanes = args[2].type.count
+        # In each block of four lanes, these leave the block's sum of `a`, of `b`, of `c` and of `d`.
+        blocks = range(0, lanes, 4)
+        interleaved = [block + lane for block in blocks for lane in (0, lanes, 1, lanes + 1)]
+        pairs = [_add_chosen(builder, *pair, low=interleaved, shift=2) for pair in (args[2:4], args[4:6])]
+        joined = [block + lane for block in blocks for lane in (0, 1, lanes, lanes + 1)]
+        total = _halved(builder, _add_chosen(builder, *pairs, low=joined, shift=2), lanes=4)
+        address = _address(context, builder, out, args[0], args[1], total.type)
         builder.store(builder.fadd(total, builder.load(address, align=4)), address, align=4)
 
-    return types.void(partial, types.intp, a, b, c, d), generate
+    return types.void(out, types.intp, a, b, c, d), generate
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """A hint to bring a line into the second-level cache. It reads nothing and cannot fault."""
+    """Ask for a line to be brought into the second-level cache. It reads nothing, and cannot fault at any offset."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = _address(context, builder, array, args[0], args[1], ir.IntType(8))
@@ -163,18 +195,29 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 
 def jit(function: Callable[..., Any]) -> Any:
-    """numba's cache sees edits to the function's own file alone, so the name carries the version of this one."""
+    """Compile a function when it is first called, and cache it.
+
+    numba's cache sees edits to the function's own file alone, so its name carries the version of the shared files.
+    """
     function.__qualname__ += f"_{_VERSION:x}"
     try:
-        return numba.njit(nogil=True, cache=True)(function)
+        return numba.njit(nogil=True, error_model="numpy", cache=True)(function)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return numba.njit(nogil=True)(function)
+        return numba.njit(nogil=True, error_model="numpy")(function)
 
 
 def as_array(tensor: Tensor) -> NDArray[Any]:
-    return tensor.contiguous().numpy(force=True)
+    """View a tensor as a contiguous array, with a copy only where that is needed."""
+    return tensor.detach().contiguous().numpy(force=True)
+
+
+def tile_for(tensor: Tensor, width: int) -> Tile:
+    """Choose eight lanes, or the sixteen that fill a cache line in float32. Each is compiled when first used."""
+    if tensor.dtype == torch.float64:
+        return _EIGHT_DOUBLES
+    return _EIGHT_FLOATS if width <= 8 else _SIXTEEN_FLOATS
 
 
 def is_native(tensor: Tensor) -> bool:
-    """Whether the compiled loops can read it."""
+    """Tell whether the compiled loops can read it."""
     return tensor.is_cpu and tensor.dtype in (torch.float32, torch.float64)

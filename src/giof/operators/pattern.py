@@ -1,121 +1,83 @@
-"""Where the entries of a sparse matrix lie, in the forms that the kernel and torch want."""
+"""Where the entries of a sparse matrix lie: the edges of one graph, or of a batch of graphs."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from torch import Tensor
 
-_SORT_WINDOW = 1024
-#: Past this many nodes the features leave the cache, so neighbours are put close together.
-_REORDER_FROM = 2048
-
-
-class Layout(NamedTuple):
-    """Compressed rows in pairs, which gives the processor two independent sums to work on.
-
-    Visit `v` makes the two rows `row[v]` from the slots `start[v]:start[v + 1]`. A slot has a `column` and an
-    `entry` for each of the two. The shorter row is padded with an entry past the last, in a column past the
-    last. That spare node stays zero; it is also the partner of an odd row.
-
-    Rows and columns count places, and `node` has the node at each place.
-    """
-
-    node: NDArray[np.uint32]
-    row: NDArray[np.uint32]
-    start: NDArray[np.uint32]
-    column: NDArray[np.uint32]
-    entry: NDArray[np.uint32]
+from giof.operators.layout import build_layout, layout_size
+from giof.operators.native import as_array
+from giof.operators.registry import register
 
 
 class Constant:
-    """An array that hands out a tensor on any device and in any precision, converting each once.
+    """A tensor that follows the features to any device and precision, and is converted once for each.
 
     Unlike a buffer, it loses no digits to `.float().double()`, and is no part of a `state_dict`.
     """
 
-    def __init__(self, array: NDArray[Any]) -> None:
-        self._array = array
+    def __init__(self, tensor: Tensor) -> None:
+        self.original = tensor
         self._copies: dict[tuple[torch.device, torch.dtype], Tensor] = {}
 
     def like(self, other: Tensor) -> Tensor:
-        """The values on the device of `other`, and in its precision unless they are indices."""
-        dtype = other.dtype if self._array.dtype.kind == "f" else torch.int64
-        key = other.device, dtype
-        if (copy := self._copies.get(key)) is None:
+        """Give the values on the device of `other`, and in its precision unless they are indices."""
+        dtype = other.dtype if self.original.is_floating_point() else self.original.dtype
+        if torch.compiler.is_compiling():
+            return self.original.to(other.device, dtype)
+        key = (other.device, dtype)
+        copy = self._copies.get(key)
+        if copy is None:
             with torch.inference_mode(False):  # Or the copy could never be used in training.
-                copy = torch.tensor(self._array, dtype=dtype, device=other.device)
-            if type(copy) is Tensor:  # Not the stand-in that a tracer makes.
+                copy = self.original.to(other.device, dtype, copy=self.original.is_inference())
+            # Not the stand-in that a tracer or `torch.func` makes.
+            if type(copy) is Tensor and not torch._C._are_functorch_transforms_active():
                 self._copies[key] = copy
         return copy
 
-    def __reduce__(self) -> tuple[Callable[..., "Constant"], tuple[NDArray[Any]]]:
-        return Constant, (self._array,)
+    def __reduce__(self) -> tuple[Callable[..., "Constant"], tuple[Tensor]]:
+        return Constant, (self.original,)
 
 
 class Pattern:
-    """The entries of `size x size` matrices: first one for each edge `source -> target`, then the diagonal.
+    """The edges of `size x size` matrices. An edge `source -> target` is the entry `[target, source]`.
 
-    An edge is the entry `[target, source]`. The kernel trusts these indices, so they are checked and copied.
+    Args:
+        edge_index: `(2, E)`. A tensor is used as it is, so it must not change afterwards.
+        batch: the graph of each node, if there are several `graphs`. Each then gets a series of its own.
     """
 
-    def __init__(self, edge_index: ArrayLike, size: int) -> None:
-        ends = np.asarray(edge_index, np.int64)
-        self.size, self.num_edges = size, ends.shape[1]
-        self.num_entries = self.num_edges + size
-        check_ends(ends, size)
-        self._column, self._row = np.concatenate([ends, np.tile(np.arange(size), (2, 1))], axis=1)
-        self.column, self.row = Constant(self._column), Constant(self._row)
-        self.identity = Constant(np.repeat([0.0, 1.0], [self.num_edges, size]))
+    def __init__(self, edge_index: Tensor | ArrayLike, size: int, batch: Tensor | None = None, graphs: int = 1) -> None:
+        if not isinstance(edge_index, Tensor):
+            edge_index = torch.tensor(edge_index, dtype=torch.int64, device="cpu")
+        if batch is None:
+            batch = edge_index.new_zeros(size)
+        self.size = size
+        self.num_edges = edge_index.shape[1]
+        self.edge_index = Constant(edge_index)
+        self.layout = Constant(torch.ops.giof.layout(edge_index, batch, graphs))
 
-    @cached_property
-    def layout(self) -> Layout:
-        return _compress(self._row, self._column, self._nodes)
-
-    @cached_property
-    def transposed_layout(self) -> Layout:
-        return _compress(self._column, self._row, self._nodes)
-
-    @cached_property
-    def _nodes(self) -> NDArray[np.int64]:
-        if self.size < _REORDER_FROM:
-            return np.arange(self.size)
-        from scipy.sparse import csgraph, csr_array  # Slow to import.
-
-        return csgraph.reverse_cuthill_mckee(csr_array((np.ones(self.num_entries, bool), (self._row, self._column))))
+    def entry_ends(self, like: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the column and the row of each entry: those of the edges, and then of the diagonal."""
+        diagonal = torch.arange(self.size, device=like.device).expand(2, -1)
+        columns, rows = torch.cat([self.edge_index.like(like), diagonal], dim=1)
+        return columns, rows
 
     def row_sums(self, edge_values: Tensor) -> Tensor:
-        """`(..., num_edges) -> (..., size)`: the sum over the edges into each node."""
+        """Add up `(..., E)` values over the edges into each node, `(..., size)`."""
+        targets = self.edge_index.like(edge_values)[1]
         zeros = edge_values.new_zeros(*edge_values.shape[:-1], self.size)
-        rows = self.row.like(edge_values)[: self.num_edges]
-        return zeros.scatter_add(-1, rows.expand_as(edge_values), edge_values)
-
-    def generator(self, rates: Tensor) -> Tensor:
-        """`(..., num_edges) -> (..., num_entries)`: the entries of `W - Diag(W 1)`."""
-        return torch.cat([rates, -self.row_sums(rates)], dim=-1)
+        return zeros.scatter_add(-1, targets.expand_as(edge_values), edge_values)
 
 
-def check_ends(ends: NDArray[np.int64], size: int) -> None:
-    if ends.shape[1] + size >= 2**32:
-        raise ValueError("edge_index and num_nodes must together have fewer than 2**32 items")
-    if ends.size and not 0 <= ends.min() <= ends.max() < size:
-        raise ValueError(f"edge_index must lie in [0, {size}), but spans [{ends.min()}, {ends.max()}]")
+def _layout(edge_index: Tensor, batch: Tensor, graphs: int) -> Tensor:
+    return torch.from_numpy(build_layout(as_array(edge_index), as_array(batch), graphs)).to(edge_index.device)
 
 
-def _compress(row: NDArray[np.int64], column: NDArray[np.int64], nodes: NDArray[np.int64]) -> Layout:
-    size, place = len(nodes), np.argsort(nodes)
-    row, column = place[row], place[column]
-    # Rows of equal length are visited together: pairs then need little padding, and the processor predicts
-    # where each ends. They are sorted only within windows, which keeps the locality of a large graph.
-    lengths = np.bincount(row, minlength=size + size % 2)
-    order = np.lexsort((lengths, np.arange(len(lengths)) // _SORT_WINDOW))
-    start = np.concatenate([[0], np.cumsum(lengths[order].reshape(-1, 2).max(axis=1))])
-    entry = np.lexsort((column, row))
-    visit, side = np.divmod(np.argsort(order)[row[entry]], 2)
-    slot = start[visit] + np.arange(len(entry)) - (np.cumsum(lengths) - lengths)[row[entry]]
-    columns, entries = np.full((start[-1], 2), size), np.full((start[-1], 2), len(entry))
-    columns[slot, side], entries[slot, side] = column[entry], entry
-    return Layout(*(part.astype(np.uint32) for part in (nodes, order.reshape(-1, 2), start, columns, entries)))
+def _layout_shape(edge_index: Tensor, batch: Tensor, graphs: Any) -> Tensor:
+    return edge_index.new_empty(layout_size(batch.shape[0], edge_index.shape[1], graphs), dtype=torch.int32)
+
+
+register("layout(Tensor edge_index, Tensor batch, SymInt graphs) -> Tensor", compute=_layout, shapes=_layout_shape)

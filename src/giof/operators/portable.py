@@ -1,44 +1,89 @@
-"""The series in plain torch: for every device but the CPU, and for second and forward-mode derivatives."""
+"""The series in plain torch: for devices without a kernel, for `torch.func`, and for higher derivatives.
 
-from typing import Any
+It follows `kernel.py`, and both passes are themselves differentiable. All samples and graphs share one series.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from giof.operators.pattern import Pattern
+from giof.operators.problem import Problem, highest
 from giof.operators.series import Series
 
 
-def evaluate(pattern: Pattern, entries: Tensor, series: Series, x: Tensor) -> Tensor:
-    """`series_b(M_b) x[b]` by Horner's rule. Autograd keeps one message per entry and term."""
-    row, column = pattern.row.like(x), pattern.column.like(x)
-    *coefficients, last = _by_sample(series.coefficients, x)
-    for segment in range(series.segments.max(initial=1)):
-        y = last * x
-        for coefficient in reversed(coefficients):
-            y = (coefficient * x).index_add(1, row, entries[..., None] * y.index_select(1, column))
-        going_on = segment < series.segments
-        x = y if going_on.all() else torch.where(torch.as_tensor(going_on, device=x.device)[:, None, None], y, x)
-    return x
+class Plan(NamedTuple):
+    """What is worked out once for a problem."""
+
+    series: Series
+
+    @property
+    def coefficients(self) -> list[float]:
+        return list(self.series.coefficients[0, : self.series.terms[0]].tolist())
 
 
-def backward(pattern: Pattern, entries: Tensor, series: Series, x: Tensor, dy: Tensor) -> tuple[Tensor, Tensor]:
-    """The gradients of `x` and `entries`, which are themselves differentiable if grad mode is on."""
-    differentiable = torch.is_grad_enabled()
-    with torch.enable_grad():
-        # Fresh views make these partial derivatives, even where `entries` was computed from `x`.
-        x, entries = (
-            t.view_as(t) if differentiable and t.requires_grad else t.detach().requires_grad_() for t in (x, entries)
-        )
-        y = evaluate(pattern, entries, series, x)
-        dx, dentries = torch.autograd.grad(y, (x, entries), dy, create_graph=differentiable, materialize_grads=True)
-    return dx, dentries
+def plan(problem: Problem) -> Plan:
+    """Choose the series, from the largest exit rate of all."""
+    if problem.coefficients:
+        return Plan(Series.polynomial(problem.coefficients))
+    rates = problem.entries.detach()
+    rate = highest(_exit_rates(problem, rates.masked_fill(rates < 0, torch.nan)))
+    return Plan(Series.exponential(np.array([rate]), rates.element_size()))
 
 
-def _by_sample(table: NDArray[np.float64], x: Tensor) -> list[Any]:
-    """The columns of `table`. If all samples agree, they are plain numbers, and nothing is sent to the device."""
-    if len(table) and (table == table[0]).all():
-        return list(table[0].tolist())
-    return list(torch.as_tensor(table.T, dtype=x.dtype, device=x.device)[..., None, None])
+def forward(problem: Problem, plan: Plan, keep: bool = False) -> tuple[Tensor, None]:
+    """Give the result. Nothing is kept, since the backward pass finds the states again."""
+    y = problem.x
+    for _ in range(plan.series.segments[0]):
+        y = _horner(problem._replace(x=y), plan)[0]
+    return y, None
+
+
+def backward(problem: Problem, plan: Plan, dy: Tensor, kept: None, for_entries: bool) -> tuple[Tensor, Tensor | None]:
+    """Give the gradient of `x`, and of each sample's entries, for a series of one segment."""
+    source, target = problem.edge_index
+    edges, diagonal = _matrix(problem, plan)
+    states = _horner(problem, plan) if for_entries else []
+    dedges = dy.new_zeros(len(dy), len(source))
+    ddiagonal = dy.new_zeros(dy.shape[:2])
+    power = dy
+    dx = plan.coefficients[0] * dy
+    for k, coefficient in enumerate(plan.coefficients[1:], start=1):
+        arriving = power.index_select(1, target)
+        if for_entries:
+            dedges = dedges + (arriving * states[k].index_select(1, source)).sum(dim=2)
+            ddiagonal = ddiagonal + (power * states[k]).sum(dim=2)
+        power = (diagonal * power).index_add(1, source, edges * arriving)
+        dx = dx + coefficient * power
+    if not for_entries:
+        return dx, None
+    if problem.coefficients:
+        return dx, torch.cat([dedges, ddiagonal], dim=1)
+    return dx, float(plan.series.factors[0]) * (dedges - ddiagonal.index_select(1, target))
+
+
+def _exit_rates(problem: Problem, rates: Tensor) -> Tensor:
+    return rates.new_zeros(len(rates), problem.x.shape[1]).index_add(1, problem.edge_index[1], rates)
+
+
+def _matrix(problem: Problem, plan: Plan) -> tuple[Tensor, Tensor]:
+    """Give the values of the edges and the diagonal, each with a last dimension of 1."""
+    if problem.coefficients:
+        edges, diagonal = problem.entries.split([problem.edge_index.shape[1], problem.x.shape[1]], dim=1)
+    else:
+        edges = float(plan.series.factors[0]) * problem.entries
+        diagonal = 1 - _exit_rates(problem, edges)
+    return edges[..., None], diagonal[..., None]
+
+
+def _horner(problem: Problem, plan: Plan) -> list[Tensor]:
+    """Give the states `h_0`, `h_1` and so on of one segment."""
+    source, target = problem.edge_index
+    edges, diagonal = _matrix(problem, plan)
+    *earlier, last = plan.coefficients
+    states = [last * problem.x]
+    for coefficient in reversed(earlier):
+        staying = torch.add(diagonal * states[-1], problem.x, alpha=coefficient)
+        states.append(staying.index_add(1, target, edges * states[-1].index_select(1, source)))
+    return states[::-1]

@@ -1,15 +1,41 @@
-"""Algorithm 3 of Zhang, Yu and Lan (arXiv:2609.33089): the propagation layer."""
+"""Algorithm 3 of Zhang, Yu and Lan (arXiv:2609.33089), on a fixed graph and on graphs that come with each call."""
 
 import math
 
+import torch
 from torch import Tensor, nn
 
-from giof.operators import sparse
-from giof.operators.bottleneck import Bottleneck, selector
-from giof.operators.family import OperatorFamily, combine, size_of
+from giof.operators import checks, sparse
+from giof.operators.bottleneck import FamilyLayer, Residual, selector
+from giof.operators.family import OperatorFamily
+from giof.operators.graphs import Graphs
+from giof.operators.pattern import Pattern
 
 
-class PropagationLayer(Bottleneck):
+class _Selecting:
+    """What both layers share: a `selector` whose last output gives the scale, and whose others give the mix."""
+
+    selector: nn.Module
+    max_scale: float
+
+    def _add_selector(self, context_channels: int, channels: int, max_scale: float) -> None:
+        if not 0 < max_scale < math.inf:
+            raise ValueError(f"max_scale must be positive and finite, not {max_scale!r}")
+        self.max_scale = float(max_scale)
+        self.selector = selector(context_channels, channels + 1)
+
+    def select(self, context: Tensor) -> tuple[Tensor, Tensor]:
+        """Give what each context picks: `alpha`, `(..., R)`, and `tau`, `(...)`."""
+        logits = self.selector(context)
+        return logits[..., :-1].softmax(dim=-1), self.max_scale * logits[..., -1].sigmoid()
+
+    def scaled_weights(self, context: Tensor) -> Tensor:
+        """Give `tau * alpha`, in float32 at least."""
+        alpha, tau = self.select(context)
+        return sparse.widened(alpha) * tau.unsqueeze(-1)
+
+
+class PropagationLayer(_Selecting, FamilyLayer):
     """A residual bottleneck around `exp(tau L)`, with `L = sum_r alpha_r G_r` and `tau` chosen by the context.
 
     `alpha = softmax(f(c))` and `tau = max_scale * sigmoid(s(c))`. Whatever is learned, the operator is
@@ -29,20 +55,75 @@ class PropagationLayer(Bottleneck):
         context_channels: int | None = None,
         max_scale: float = 4.0,
     ) -> None:
-        super().__init__(size_of(family), in_channels, hidden_channels, context_channels)
-        if not 0 < max_scale < math.inf:
-            raise ValueError(f"max_scale must be positive and finite, not {max_scale!r}")
-        self.family, self.max_scale = family, float(max_scale)
-        self.selector: nn.Module = selector(self.context_channels, family.num_channels + 1)
-
-    def select(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        """`alpha`, `(B, R)`, and `tau`, `(B,)`."""
-        logits = self.selector(context)
-        return logits[..., :-1].softmax(dim=-1), self.max_scale * logits[..., -1].sigmoid()
+        super().__init__(family, in_channels, hidden_channels, context_channels)
+        self._add_selector(self.context_channels, family.num_channels, max_scale)
 
     def operate(self, h: Tensor, context: Tensor) -> Tensor:
-        (weights, scale), family = self.select(context), self.family
-        if h.is_cpu:
-            return family.propagate(h, weights, scale)
-        ceiling = self.max_scale * family.max_exit_rate
-        return sparse.exponential(family.pattern, combine(weights * scale[:, None], family.bases), h, ceiling)
+        return sparse.exponential(self.family.pattern, self.family.mix(self.scaled_weights(context)), h)
+
+
+class GIOFConv(_Selecting, Residual):
+    """`PropagationLayer` for graphs that come with each call, with the signature of a PyG layer.
+
+    Each graph of a batch has its own normalization, context and scale, so a batch gives what its graphs give one by
+    one. The context is the mean of `x` over a graph's nodes. Gradients reach `edge_attr`.
+
+    Args:
+        in_channels: the features of each node, in and out.
+        edge_dim: the channels of each edge, `R`.
+        hidden_channels: the features that are propagated.
+        max_scale: the bound on `tau`, which is the mean number of hops.
+    """
+
+    def __init__(self, in_channels: int, edge_dim: int, hidden_channels: int = 16, max_scale: float = 4.0) -> None:
+        super().__init__(in_channels, hidden_channels)
+        self.edge_dim = checks.count("edge_dim", edge_dim)
+        self._add_selector(self.in_channels, self.edge_dim, max_scale)
+
+    def forward(
+        self,
+        x: Tensor,
+        edge_index: Tensor,
+        edge_attr: Tensor,
+        batch: Tensor | None = None,
+        batch_size: int | None = None,
+    ) -> Tensor:
+        """Propagate over one graph, or over each graph of a batch. The result has the shape of `x`.
+
+        Args:
+            x: `(n, in_channels)`.
+            edge_index: `(2, E)`, source then target: the target takes from the source. Self-loops count for nothing.
+            edge_attr: `(E, edge_dim)` finite, non-negative channels, or `(E,)` for one.
+            batch: `(n,)`, the graph of each node. Without it all nodes are one graph, connected or not.
+            batch_size: the number of graphs, by default one more than the largest in `batch`.
+        """
+        if not isinstance(x, Tensor) or x.dim() != 2:
+            raise ValueError(f"x must be a tensor of shape (n, {self.in_channels}), with the nodes of all graphs")
+        nodes = x.shape[0]
+        sample = checks.features(x, nodes, self.in_channels)
+        edge_index = checks.edges(edge_index)
+        channels = checks.channel_table("edge_attr", edge_attr, edge_index.shape[1], self.edge_dim)
+        channels = checks.non_negative("edge_attr", channels.to(torch.promote_types(x.dtype, torch.float32)))
+        source, target = edge_index
+
+        if batch is None:
+            pattern = Pattern(edge_index, nodes)
+            graphs = Graphs(nodes)
+        else:
+            batch = checks.graph_numbers(batch, nodes)
+            if batch_size is None:
+                batch_size = int(batch.max().clamp(min=0)) + 1 if nodes else 0
+            pattern = Pattern(edge_index, nodes, batch, batch_size)
+            graphs = Graphs(nodes, batch_size, batch, batch.index_select(0, target))
+        channels = graphs.normalized(channels * (source != target).unsqueeze(1))
+        rates = graphs.mixed(self.scaled_weights(graphs.mean(sample)), channels)
+        return self.around(lambda h: sparse.exponential(pattern, rates, h), sample)[0]
+
+    def reset_parameters(self) -> None:
+        """Draw all parameters anew, as PyG's containers expect of a layer."""
+        for module in self.modules():
+            if isinstance(module, nn.Linear):
+                module.reset_parameters()
+
+    def extra_repr(self) -> str:
+        return f"{self.in_channels}, edge_dim={self.edge_dim}"

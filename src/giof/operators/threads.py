@@ -14,8 +14,12 @@ _HOME = os.getpid()
 
 
 def run_together(calls: list[Callable[[], None]]) -> None:
-    """On torch's own OpenMP threads, if it has them. They spin after each operation, and would starve any others."""
-    waiting, faults = iter(calls), []
+    """Use torch's own OpenMP threads, if it has them. They spin after each operation, and would starve any others."""
+    if len(calls) == 1:
+        calls[0]()
+        return
+    waiting = iter(calls)
+    faults = []
 
     def work(_: object = None) -> None:
         try:
@@ -24,13 +28,11 @@ def run_together(calls: list[Callable[[], None]]) -> None:
         except BaseException as fault:  # Nothing may be raised through C.
             faults.append(fault)
 
-    if len(calls) > 1:
-        # A forked child inherits none of the threads, and OpenMP would wait for them forever.
-        if os.getpid() == _HOME and (parallel := _openmp()):
-            parallel(_Callback(work), None, torch.get_num_threads(), 0)
-        else:
-            wait([_pool(os.getpid()).submit(work) for _ in calls])
-    work()
+    # A forked child inherits none of the threads, and OpenMP would wait for them forever.
+    if os.getpid() == _HOME and (parallel := _openmp()):
+        parallel(_Callback(work), None, torch.get_num_threads(), 0)
+    else:
+        wait([_pool(os.getpid()).submit(work) for _ in calls])
     if faults:
         raise faults[0]
 
@@ -40,7 +42,8 @@ def _openmp() -> Any:
     """`GOMP_parallel(function, data, threads, flags)`, of the library that torch is linked with."""
     function = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
     if function:
-        function.argtypes, function.restype = (_Callback, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint), None
+        function.argtypes = (_Callback, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint)
+        function.restype = None
     return function
 
 
