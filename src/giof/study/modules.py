@@ -1,6 +1,7 @@
 """Finds a module's source without importing it, and tells a user's own code from installed libraries."""
 
 import sys
+import sysconfig
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
@@ -29,7 +30,9 @@ def is_users(module: str) -> bool:
     if top_level in sys.stdlib_module_names:
         return False
     path = source_file(top_level)
-    return path is not None and not _LIBRARY_FOLDERS & set(path.parts)
+    if path is None or path.is_relative_to(sysconfig.get_path("stdlib")):
+        return False
+    return not _LIBRARY_FOLDERS & set(path.parts)
 
 
 @cache

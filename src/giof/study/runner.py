@@ -107,10 +107,12 @@ def _check_imports(job: Job) -> None:
         return
     known = closure(plugins, plugins)
     packages = {name.partition(".")[0] for name in known} - {"giof"}
-    for name in sys.modules.keys() - known:
+    for name in sys.modules.keys() - known - {"__main__", "__mp_main__"}:
+        top_level = name.partition(".")[0]
         path = source_file(name)
-        nearby = path is not None and is_users(name) and path.is_relative_to(Path.cwd())
-        if path and not name.startswith("giof") and (nearby or name.partition(".")[0] in packages):
+        if path is None or top_level == "giof":
+            continue
+        if top_level in packages or (is_users(name) and path.is_relative_to(Path.cwd())):
             raise GiofError(
                 f"the module {name} was loaded by no `import` statement, so an edit to it would go unnoticed; "
                 f"add `import {name}` to {plugins[0]}"
