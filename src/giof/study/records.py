@@ -12,7 +12,8 @@ from giof.data.paths import checksum, located
 from giof.errors import GiofError
 from giof.study.jobs import Job
 
-FORMAT = 1
+#: Format 1 named its inputs and outputs by role, and had no fingerprint.
+FORMAT = 2
 Record = dict[str, Any]
 _MAPPINGS = ("settings", "inputs", "outputs", "details")
 #: A pattern for `glob` that fits any fingerprint.
