@@ -47,9 +47,11 @@ DATA_KINDS = "Data: " + ", ".join(
 FORMER = [f"work/{STUDY}/former-study-kept"] if is_former_study(Path(RESULTS)) else []
 
 IN_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+PYTHON_PATH = os.pathsep.join(filter(None, [str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
+# How every command starts. It is joined to the rest, since under `module` a command's `{NAME}` cannot see our names.
 # A job has one thread. glibc is told to keep freed memory, or page faults take up to a quarter of a training.
 GIOF = (
-    f"PYTHONPATH={shlex.quote(str(ROOT / 'src'))}${{PYTHONPATH:+:$PYTHONPATH}} OMP_NUM_THREADS=1"
+    f"PYTHONPATH={shlex.quote(PYTHON_PATH)} OMP_NUM_THREADS=1"
     " MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
     f" {'python' if IN_CONDA else shlex.quote(sys.executable)} -m giof"
 )

@@ -15,7 +15,7 @@ rule download:
     params:
         settings=download_settings,
     shell:
-        "{GIOF} step download " + FILES
+        GIOF + " step download " + FILES
 
 
 rule prepare:
@@ -39,7 +39,7 @@ rule prepare:
     params:
         settings=settings_at("{dataset}/prepared/{data}"),
     shell:
-        "{GIOF} step prepare --sources {resources.sources:q} " + FILES
+        GIOF + " step prepare --sources {resources.sources:q} " + FILES
 
 
 rule geometry:
@@ -59,4 +59,4 @@ rule geometry:
     params:
         settings=settings_at("{dataset}/prepared/{data}/geometry/{geometry}"),
     shell:
-        "{GIOF} step geometry " + FILES
+        GIOF + " step geometry " + FILES

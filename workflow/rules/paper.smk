@@ -20,7 +20,7 @@ rule table1:
         settings=settings_of("table1"),
         data=DATA_KINDS,
     shell:
-        "{GIOF} step table1 " + FILES
+        GIOF + " step table1 " + FILES
 
 
 if PLAN.config["ablations"]:
@@ -44,7 +44,7 @@ if PLAN.config["ablations"]:
             settings=settings_of("table4"),
             data=DATA_KINDS,
         shell:
-            "{GIOF} step table4 " + FILES
+            GIOF + " step table4 " + FILES
 
 
 rule robustness_figures:
@@ -66,7 +66,7 @@ rule robustness_figures:
         settings=settings_of("robustness_figures"),
         data=DATA_KINDS,
     shell:
-        "{GIOF} step robustness_figures " + FILES
+        GIOF + " step robustness_figures " + FILES
 
 
 rule claims:
@@ -89,4 +89,4 @@ rule claims:
         settings=settings_of("claims"),
         data=DATA_KINDS,
     shell:
-        "{GIOF} step claims " + FILES
+        GIOF + " step claims " + FILES

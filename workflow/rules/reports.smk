@@ -24,7 +24,7 @@ if PROTOCOL == "benchmark":
             settings=settings_of("benchmark_table"),
             data=DATA_KINDS,
         shell:
-            "{GIOF} step benchmark_table " + FILES
+            GIOF + " step benchmark_table " + FILES
 
     rule benchmark_figures:
         input:
@@ -45,7 +45,7 @@ if PROTOCOL == "benchmark":
             settings=settings_of("benchmark_figures"),
             data=DATA_KINDS,
         shell:
-            "{GIOF} step benchmark_figures " + FILES
+            GIOF + " step benchmark_figures " + FILES
 
 
 if PROTOCOL == "networks":
@@ -71,7 +71,7 @@ if PROTOCOL == "networks":
             settings=settings_of("networks_table"),
             data=DATA_KINDS,
         shell:
-            "{GIOF} step networks_table " + FILES
+            GIOF + " step networks_table " + FILES
 
 
 if "variants" in REPORTS.jobs:
@@ -97,7 +97,7 @@ if "variants" in REPORTS.jobs:
             settings=settings_of("variants"),
             data=DATA_KINDS,
         shell:
-            "{GIOF} step variants " + FILES
+            GIOF + " step variants " + FILES
 
 
 rule headline:
@@ -118,4 +118,4 @@ rule headline:
     params:
         settings=settings_of("headline"),
     shell:
-        "{GIOF} step headline " + FILES
+        GIOF + " step headline " + FILES

@@ -21,7 +21,7 @@ rule train:
     params:
         settings=settings_at("{dataset}/{share}/{method}/{seed}/{run}"),
     shell:
-        "{GIOF} step train --device {DEVICE} " + FILES
+        GIOF + f" step train --device {DEVICE} " + FILES
 
 
 rule evaluate:
@@ -48,7 +48,7 @@ rule evaluate:
     params:
         settings=settings_at("{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}"),
     shell:
-        "{GIOF} step evaluate --device {DEVICE} " + FILES
+        GIOF + f" step evaluate --device {DEVICE} " + FILES
 
 
 rule score_predictions:
@@ -72,7 +72,7 @@ rule score_predictions:
         settings=settings_at("{dataset}/{share}/{method}/{seed}/predictions/{scoring}"),
         sources=prediction_paths,
     shell:
-        "{GIOF} step score_predictions --sources {params.sources:q} " + FILES
+        GIOF + " step score_predictions --sources {params.sources:q} " + FILES
 
 
 if PLAN.config["reuse"]:
@@ -95,7 +95,7 @@ if PLAN.config["reuse"]:
         params:
             settings=settings_of("reuse"),
         shell:
-            "{GIOF} step reuse " + FILES
+            GIOF + " step reuse " + FILES
 
 
 rule collect:
@@ -117,7 +117,7 @@ rule collect:
         settings=settings_of("collect"),
         sources=as_json({"reused": REUSED}),
     shell:
-        "{GIOF} step collect --sources {params.sources:q} " + FILES
+        GIOF + " step collect --sources {params.sources:q} " + FILES
 
 
 if PROTOCOL == "paper":
@@ -148,7 +148,7 @@ if PROTOCOL == "paper":
             settings=settings_of("cost"),
             sources=as_json({"reused": REUSED}),
         shell:
-            "{GIOF} step cost --device {DEVICE} --sources {params.sources:q} " + FILES
+            GIOF + f" step cost --device {DEVICE} --sources {{params.sources:q}} " + FILES
 
 
 rule track_runs:
@@ -169,4 +169,4 @@ rule track_runs:
     params:
         settings=settings_of("track_runs"),
     shell:
-        "{GIOF} step track_runs " + FILES
+        GIOF + " step track_runs " + FILES

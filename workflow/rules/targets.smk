@@ -20,7 +20,7 @@ rule tuning:
         settings=settings_of("tuning"),
         data=DATA_KINDS,
     shell:
-        "{GIOF} step tuning " + FILES
+        GIOF + " step tuning " + FILES
 
 
 rule sweep:
@@ -42,7 +42,7 @@ rule sweep:
         settings=settings_of("sweep"),
         data=DATA_KINDS,
     shell:
-        "{GIOF} step sweep " + FILES
+        GIOF + " step sweep " + FILES
 
 
 rule convergence:
@@ -68,7 +68,7 @@ rule convergence:
         settings=settings_of("convergence"),
         data=DATA_KINDS,
     shell:
-        "{GIOF} step convergence " + FILES
+        GIOF + " step convergence " + FILES
 
 
 # `ablation_METHOD` makes the runs of one row of Table 4 alone, and prints the row.
@@ -88,7 +88,7 @@ for method in ablated(PLAN.config):
             settings=as_json(REPORTS.ablation_row(method)),
             sources=as_json({name: f"{RESULTS}/{name}.parquet" for name in ("scores", "runs")}),
         shell:
-            "{GIOF} step ablation_row --sources {params.sources:q} " + FILES
+            GIOF + " step ablation_row --sources {params.sources:q} " + FILES
 
 
 # `variant_NAME` makes the runs of a variant and of its base, and prints their paired difference.
@@ -107,7 +107,7 @@ for variant in REPORTS.variants:
         params:
             settings=as_json(REPORTS.variant_row(variant)),
         shell:
-            "{GIOF} step variant_row " + FILES
+            GIOF + " step variant_row " + FILES
 
 
 rule export:
@@ -127,7 +127,7 @@ rule export:
     params:
         settings=settings_of("export"),
     shell:
-        "{GIOF} step export " + FILES
+        GIOF + " step export " + FILES
 
 
 rule prune:

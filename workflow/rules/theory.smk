@@ -27,7 +27,7 @@ rule theory:
     params:
         settings=settings_of("theory"),
     shell:
-        "{GIOF} step theory " + FILES
+        GIOF + " step theory " + FILES
 
 
 rule theory_tables:
@@ -49,7 +49,7 @@ rule theory_tables:
     params:
         settings=settings_of("theory_tables"),
     shell:
-        "{GIOF} step theory_tables " + FILES
+        GIOF + " step theory_tables " + FILES
 
 
 rule theory_figures:
@@ -70,7 +70,7 @@ rule theory_figures:
     params:
         settings=settings_of("theory_figures"),
     shell:
-        "{GIOF} step theory_figures " + FILES
+        GIOF + " step theory_figures " + FILES
 
 
 rule theory_verdict:
@@ -90,4 +90,4 @@ rule theory_verdict:
     params:
         settings=settings_of("theory_verdict"),
     shell:
-        "{GIOF} step theory_verdict " + FILES
+        GIOF + " step theory_verdict " + FILES

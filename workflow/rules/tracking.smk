@@ -18,7 +18,7 @@ rule track:
     params:
         settings=settings_of("track"),
     shell:
-        "{GIOF} step track " + FILES
+        GIOF + " step track " + FILES
 
 
 rule html_report:
@@ -33,7 +33,7 @@ rule html_report:
     conda:
         "../envs/giof.yaml"
     shell:
-        "{GIOF} report $(dirname {output:q}) 2>&1 | tee {log:q}"
+        GIOF + " report $(dirname {output:q}) 2>&1 | tee {log:q}"
 
 
 rule audit:
@@ -47,7 +47,7 @@ rule audit:
         config=as_json(STUDY_CONFIG),
         root=str(ROOT),
     shell:
-        "{GIOF} audit --project {params.root:q} --config {params.config:q} | tee {log:q}"
+        GIOF + " audit --project {params.root:q} --config {params.config:q} | tee {log:q}"
 
 
 if FORMER:
