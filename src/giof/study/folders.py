@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from giof.study.pointers import read_pointer
+from giof.study.records import FROM_TRIALS, report_records
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 #: Where a fingerprint names a folder under `runs/`, the outer ones first.
@@ -38,8 +39,22 @@ def lacks_its_runs(results: Path) -> bool:
 
 
 def keep_former_study(study: str, copy: str) -> None:
-    """Copy the folders that release 0.2.0 wrote for a study to the name `copy`, before its reports are replaced."""
+    """Copy the folders that release 0.2.0 wrote for a study to the name `copy`, before its reports are replaced.
+
+    The study's own folder then loses the files that no job would replace: the old records, and the trials' tables.
+    """
     for parent in (Path("figures"), Path("results")):
         if (parent / study).is_dir() and not (parent / copy).exists():
             with tempfile.TemporaryDirectory(dir=parent, prefix=".") as scratch:
-                shutil.copytree(parent / study, Path(scratch, copy)).rename(parent / copy)
+                draft = Path(scratch, copy)
+                shutil.copytree(parent / study, draft)
+                for pointer in draft.glob("artifacts.dvc"):  # DVC refuses two pointers at one file.
+                    text = pointer.read_text().replace(f"figures/{study}/", f"figures/{copy}/")
+                    pointer.write_text(text, newline="\n")
+                draft.rename(parent / copy)
+    results = Path("results", study)
+    for step in FROM_TRIALS:
+        for table in results.glob(f"tables/{step}.*"):
+            table.unlink()
+    for record in set(results.glob("records/*.json")) - set(report_records(results)):
+        record.unlink()

@@ -18,6 +18,8 @@ Record = dict[str, Any]
 _MAPPINGS = ("settings", "inputs", "outputs", "details")
 #: A pattern for `glob` that fits any fingerprint.
 ANY_FINGERPRINT = "[0-9a-f]" * 16
+#: The reports that no pointer lists, since they are no part of the target `all`.
+FROM_TRIALS = ("tuning", "sweep", "convergence")
 
 
 def read_record(path: str | Path) -> Record:

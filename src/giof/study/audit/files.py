@@ -6,11 +6,8 @@ from pathlib import Path
 from giof.data.paths import checksum
 from giof.study.audit.findings import UNCHECKED, Finding, Subject, files_of, outcome
 from giof.study.pointers import md5, read_pointer
-from giof.study.records import damaged_outputs, job_of, read_record, report_records
+from giof.study.records import FROM_TRIALS, damaged_outputs, job_of, read_record, report_records
 from giof.study.reuse import reused_runs
-
-#: The reports that no pointer lists, since they are no part of the target `all`.
-FROM_TRIALS = ("tuning", "sweep", "convergence")
 
 
 def check_pointer(subject: Subject) -> Iterator[Finding]:
@@ -27,13 +24,13 @@ def check_pointer(subject: Subject) -> Iterator[Finding]:
 
 def check_reports(subject: Subject) -> Iterator[Finding]:
     """Each report was made by today's code, from the files beside it, and nothing else lies among them."""
-    jobs = dict(subject.reports.jobs)
+    jobs = {step: [job] for step, job in subject.reports.jobs.items()}
     for step in FROM_TRIALS:
-        if report_records(subject.results, step):
-            jobs[step] = subject.reports.extras[step]
+        if report_records(subject.results, step):  # It may have been made since, under the config that is given.
+            jobs[step] = [subject.reports.extras[step], subject.asked_reports.extras[step]]
     faults = []
-    for step, job in jobs.items():
-        if not (subject.results / "records" / f"{step}-{job.fingerprint}.json").exists():
+    for step, current in jobs.items():
+        if not any((subject.results / "records" / f"{step}-{job.fingerprint}.json").exists() for job in current):
             faults.append(f"{step} was never run, or was run with other settings or code")
 
     made: set[Path] = set()

@@ -13,9 +13,9 @@ import pandas as pd
 from giof.data.paths import located
 from giof.study.config import Config
 from giof.study.jobs import Job
-from giof.study.plan import Plan, stored_config
+from giof.study.plan import Plan, freeze, stored_config
 from giof.study.pointers import md5, read_pointer
-from giof.study.records import read_record
+from giof.study.records import ANY_FINGERPRINT, read_record
 from giof.study.reports import Reports
 from giof.study.runner import load_step
 from giof.study.steps import Details, Work
@@ -89,6 +89,20 @@ class Subject:
         return Reports(self.plan, self.published)
 
     @cached_property
+    def asked(self) -> Plan:
+        """The jobs of the given config. Unless it names ready-cut copies, an excerpt has the study's own files."""
+        frozen = freeze(self.given)
+        sources = dict(frozen["sources"])
+        for name, stored in self.plan.config["sources"].items():
+            if name in sources and "ready_cut" in self.given["sources"][name] and not self.given["excerpts"]:
+                sources[name] = sources[name] | {key: stored[key] for key in ("checksums", "places", "pin")}
+        return Plan({**frozen, "sources": sources})
+
+    @cached_property
+    def asked_reports(self) -> Reports:
+        return Reports(self.asked, self.published)
+
+    @cached_property
     def tracked_runs(self) -> dict[Path, str]:
         """The md5 of each file of the study's runs, whether or not it is here."""
         return read_pointer(self.results / "runs.dvc")
@@ -96,7 +110,7 @@ class Subject:
     @cached_property
     def run_records(self) -> list[Path]:
         """The record of each job under `runs/` that is here, under any settings."""
-        return [path for path in sorted((self.results / "runs").rglob("*.json")) if len(path.parent.name) == 16]
+        return sorted((self.results / "runs").rglob(f"{ANY_FINGERPRINT}/*.json"))
 
     def tidy(self, name: str) -> pd.DataFrame:
         """Read one of the study's tidy files."""

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from giof.data.paths import checksum
 from giof.study.audit.findings import FAILED, PASSED, UNCHECKED, Finding, Subject, outcome, repeated
-from giof.study.config import Config
 from giof.study.jobs import Job, differences
 from giof.study.plan import Plan, freeze
 from giof.study.pointers import folder_md5, read_pointer
@@ -15,17 +14,15 @@ from giof.study.sources import readings_files, source_files
 
 #: The sources whose readings `data.dvc` points at.
 _PUBLISHED = ("pems-bay", "metr-la")
+_PREPARED = ("readings.parquet", "locations.parquet", "distances.parquet")
 
 
 def check_config(subject: Subject) -> Iterator[Finding]:
     """The config that the user named asks for the study that is here."""
-    stored = subject.plan.config
-    asked = _as_it_was_run(subject, freeze(subject.given))
-    plan = Plan(asked)
-    if _fingerprints(Reports(plan, subject.published)) == _fingerprints(subject.reports):
+    if _fingerprints(subject.asked_reports) == _fingerprints(subject.reports):
         yield Finding(PASSED, "the study was made with this config")
         return
-    keys = ", ".join(differences(stored, asked)[:8])
+    keys = ", ".join(differences(subject.plan.config, subject.asked.config)[:8])
     folders = {subject.results / "runs" / placed.folder for placed in Plan(freeze(subject.given)).scorings.values()}
     if any(path.parent in folders and not subject.is_original(path) for path in subject.run_records):
         yield Finding(UNCHECKED, f"this config ({keys}): some of its runs are here, but the reports are not its own")
@@ -43,18 +40,12 @@ def check_sources(subject: Subject) -> Iterator[Finding]:
         files = source_files(subject.given, name) if name in subject.given["sources"] else {}
         paths = {role: file.path for role, file in files.items()}
         if paths.keys() != checksums.keys() or not all(_holds(paths[role], checksums[role]) for role in paths):
-            hint = (
-                "; name the ready-cut copies as `excerpts`"
-                if "ready_cut" in subject.given["sources"].get(name, ())
-                else ""
-            )
+            has_copies = "ready_cut" in subject.given["sources"].get(name, ())
+            hint = "; name the ready-cut copies as `excerpts`" if has_copies else ""
             yield Finding(UNCHECKED, f"{name} was not prepared again, since its source files are not here{hint}")
             continue
         unpinned = Job("prepare", placed.job.settings | {"pin": None})
-        with repeated(unpinned, [], ["readings.parquet", "locations.parquet", "distances.parquet"], paths) as (
-            _,
-            again,
-        ):
+        with repeated(unpinned, [], _PREPARED, paths) as (_, again):
             faults = [] if again["digest"] == made[name]["digest"] else [f"today's readers give other data for {name}"]
         yield from outcome(faults, f"today's readers give the same data for {name}")
 
@@ -74,15 +65,6 @@ def check_published_data(subject: Subject) -> Iterator[Finding]:
     yield from outcome(
         faults, f"data.dvc holds the published checksums; {len(here)} of its {len(files)} files are here"
     )
-
-
-def _as_it_was_run(subject: Subject, asked: Config) -> Config:
-    """Take the study's own word for which files an excerpt came from, unless the user has named ready-cut copies."""
-    sources = dict(asked["sources"])
-    for name, stored in subject.plan.config["sources"].items():
-        if name in sources and "ready_cut" in subject.given["sources"][name] and not subject.given["excerpts"]:
-            sources[name] = sources[name] | {key: stored[key] for key in ("checksums", "places", "pin")}
-    return {**asked, "sources": sources}
 
 
 def _fingerprints(reports: Reports) -> dict[str, str]:

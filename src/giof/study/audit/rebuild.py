@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from giof.data.paths import checksum
 from giof.study.audit.findings import FAILED, UNCHECKED, Finding, Subject, files_of, outcome, repeated, same_frame
 from giof.study.provenance import DRAWING, environment
 from giof.study.records import Record, job_of, read_record, report_records
@@ -21,8 +22,7 @@ def check_rebuilt(subject: Subject) -> Iterator[Finding]:
         step = record["rule"]
         if step in _NOT_REBUILT:
             continue
-        from_runs = [each for each in files_of(path, "inputs") if each.is_relative_to(subject.results / "runs")]
-        if not all(map(subject.is_original, from_runs)):
+        if not _has_its_runs(path, subject.results / "runs"):
             yield Finding(UNCHECKED, f"{step} was not run again, since the runs that it read are not all here")
             continue
         try:
@@ -30,6 +30,12 @@ def check_rebuilt(subject: Subject) -> Iterator[Finding]:
         except Exception as error:  # An input that was tampered with can fail in any way.
             yield Finding(FAILED, f"{step} fails when it is run again: {error}")
     yield Finding(UNCHECKED, "the training and its measured costs; `--forcerun train` repeats them")
+
+
+def _has_its_runs(record_path: Path, runs: Path) -> bool:
+    """Tell whether the files under `runs` that a report read are here, and were not made again since."""
+    read = {path: value for path, value in files_of(record_path, "inputs").items() if path.is_relative_to(runs)}
+    return all(path.is_file() and checksum(path) == value for path, value in read.items())
 
 
 def _rebuilt(record_path: Path, record: Record, sources: dict[str, str]) -> list[Finding]:

@@ -17,9 +17,10 @@ def track_runs(work: Work) -> Details:
     Git holds this job's record but not those of the runs. So the record says what a clone must know of them.
     """
     results = work.every("prepare.json")[0].parents[4]
-    work.outputs["runs.dvc"].write_text(pointer_text(results, work.inputs, cached=True), newline="\n")
+    files = [path for path in work.inputs if path.is_relative_to(results / "runs")]
+    work.outputs["runs.dvc"].write_text(pointer_text(results, files, cached=True), newline="\n")
     with _repository() as repository:
-        by_hash = {md5(path): str(path.absolute()) for path in work.inputs}
+        by_hash = {md5(path): str(path.absolute()) for path in files}
         repository.cache.local.add(list(by_hash.values()), localfs, list(by_hash))
 
     data = {}
@@ -27,7 +28,7 @@ def track_runs(work: Work) -> Details:
         record = json.loads(path.read_bytes())
         data[record["settings"]["dataset"]] = {"fingerprint": record["fingerprint"], **record["details"]}
     scored = [*work.every("evaluate.json"), *work.every("score_predictions.json")]
-    print(f"{len(work.inputs)} files tracked")
+    print(f"{len(files)} files tracked")
     return {"data": data, "scorings": [path.parent.name for path in scored]}
 
 
