@@ -33,3 +33,12 @@ def dense_bases(edge_index, channels, nodes):
 
 def randn(*shape, seed=0, dtype=torch.float64):
     return torch.randn(*shape, generator=torch.Generator().manual_seed(seed), dtype=dtype)
+
+
+def joined(geometries):
+    """One batch of the geometries, as PyG makes it: `edge_index`, `edge_attr` and `batch`."""
+    edge_indices, channels, sizes = zip(*geometries, strict=True)
+    firsts = np.cumsum([0, *sizes[:-1]])
+    edge_index = np.hstack([edges + first for edges, first in zip(edge_indices, firsts, strict=True)])
+    batch = np.repeat(np.arange(len(sizes)), sizes)
+    return torch.from_numpy(edge_index), torch.from_numpy(np.vstack(channels)), torch.from_numpy(batch)

@@ -30,7 +30,7 @@ class Stock(nn.Module):
         return self.layer(x.flatten(0, 1), edges, *(torch.cat([data] * samples) for data in self.edge_data)).view_as(x)
 
 
-def stock(method, ours, geometry, mean=False):
+def stock(method, ours, geometry, mean=False, heads=1):
     weights = geometry.channels.sum(axis=1)
     if method == "appnp":
         return Stock(pyg.APPNP(K=10, alpha=0.1, cached=True), [], geometry, weights, static=True)
@@ -38,7 +38,7 @@ def stock(method, ours, geometry, mean=False):
         layer = pyg.GCNConv(16, 16, cached=True)
         return Stock(layer, [(ours.weight, layer.lin.weight), (ours.bias, layer.bias)], geometry, weights, static=True)
     if method == "gatv2":
-        layer = pyg.GATv2Conv(16, 16)
+        layer = pyg.GATv2Conv(16, 16 // heads, heads)
         twins = [(ours.attention, layer.att), (ours.bias, layer.bias)]
         return Stock(layer, twins + _paired(ours.sender, layer.lin_l) + _paired(ours.receiver, layer.lin_r), geometry)
     if method == "monet":

@@ -78,7 +78,7 @@ def test_shuffled_keeps_the_edges_and_the_values():
     true, shuffled = block("giof").family, block("shuffled").family
     assert torch.equal(true.edge_index, shuffled.edge_index)
     before, after = (family.rates.like(CONTEXTS) for family in (true, shuffled))
-    torch.testing.assert_close(before.sort().values, after.sort().values)
+    torch.testing.assert_close(before.sort(dim=0).values, after.sort(dim=0).values)
     assert not torch.allclose(before, after)
 
 

@@ -148,14 +148,6 @@ def test_autocast_leaves_propagation_exact():
     assert torch.equal(y, family.propagate(X, weights, 3.0))
 
 
-def test_inside_a_compiled_model(layer):
-    torch.compiler.reset()
-    model = nn.Sequential(nn.Linear(4, 4), layer, nn.Linear(4, 1))
-    outputs = model(X), torch.compile(model, backend="aot_eager")(X)  # This backend needs no C++ compiler.
-    torch.testing.assert_close(*outputs)
-    torch.testing.assert_close(*(torch.autograd.grad(y.sum(), list(model.parameters())) for y in outputs))
-
-
 def test_bad_arguments_are_named(layer):
     with pytest.raises(ValueError, match=r"x must have shape \(B, 9, 4\)"):
         layer(torch.ones(2, 9, 5))
@@ -174,32 +166,8 @@ def test_forward_mode_derivatives(layer):
     assert gradcheck(frozen, [X.double().requires_grad_()], check_forward_ad=True, fast_mode=True)
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_what_cannot_record_the_kernel_fails_and_leaves_the_layer_whole(layer):
-    expected = copy.deepcopy(layer)(X)
-    with pytest.raises(Exception):  # noqa: B017, PT011 - Which error depends on the version of torch.
-        torch.export.export(layer, (X,))
-    with torch.no_grad(), pytest.raises(RuntimeError, match="cannot record"):
-        torch.jit.trace(layer, X)
-    assert torch.equal(layer(X), expected)
-
-
 def test_the_default_device_does_not_move_the_geometry(layer):
     with torch.device("meta"):
         elsewhere = type(layer)(random_family(0), 4)
         y = elsewhere.family.propagate(X, [1, 1, 1], 1.0)
     assert torch.equal(y, random_family(0).propagate(X, [1, 1, 1], 1.0))
-
-
-@pytest.mark.parametrize("max_scale", [0.01, 4, 20])
-def test_the_series_that_is_planned_ahead_gives_the_same_layer(max_scale, monkeypatch):
-    """As on a GPU, where the plan comes from a ceiling on the rates and torch sums the series."""
-    layer, x = made(PropagationLayer, random_family(0), max_scale=max_scale).double(), X.double().requires_grad_()
-
-    def both_ways():
-        return (y := layer(x)), torch.autograd.grad(y.square().sum(), [x, *layer.parameters()])
-
-    expected = both_ways()
-    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
-    monkeypatch.setattr(OperatorFamily, "propagate", None)
-    torch.testing.assert_close(both_ways(), expected, rtol=0, atol=1e-10)

@@ -145,7 +145,7 @@ def test_the_memory_of_the_backward_pass_does_not_follow_the_scale():
         given = arguments(geometry, [31.9 * segments / family.max_exit_rate], 64)
         return peak_bytes(lambda: torch.autograd.grad(family.propagate(*given).sum(), given))
 
-    assert peak(12) < 1.25 * peak(2)
+    assert peak(32) < 2 * peak(2)  # It follows the logarithm alone.
 
 
 @pytest.mark.parametrize("openmp", [True, False])

@@ -3,10 +3,11 @@
 import pytest
 import torch
 
-from giof.operators import adapter, family
+from giof.operators import adapter
 from giof.operators.family import OperatorFamily
+from giof.operators.graphs import Graphs
 
-PROPAGATE, NORMALIZED, ADAPT = OperatorFamily.propagate, family._normalized, adapter.adapt
+PROPAGATE, NORMALIZED, ADAPT = OperatorFamily.propagate, Graphs.normalized, adapter.adapt
 EXPM = "Propagation matches SciPy's expm"
 
 
@@ -22,9 +23,8 @@ def transposed(self, x, weights, scale):
     return PROPAGATE(self, torch.eye(len(x), dtype=x.dtype), weights, scale).T @ x
 
 
-def misnormalized(*geometry):
-    ends, rates = NORMALIZED(*geometry)
-    return ends, 1.001 * rates
+def misnormalized(self, channels):
+    return 1.001 * NORMALIZED(self, channels)
 
 
 def nan_at_one_scale(self, x, weights, scale):
@@ -41,7 +41,7 @@ FAULTS = {
         {"Composition: symmetric invariants"},
     ),
     "normalization": (
-        (family, "_normalized", misnormalized),
+        (Graphs, "normalized", misnormalized),
         {"Mean-exit normalization", "Bases match their definition", "Adapter matches its definition"},
     ),
     "nan at one scale": (

@@ -60,7 +60,7 @@ def channel_table(name: str, value: Any, edges: int, width: int | None = None) -
     """Give `value` as `(edges, R)`. One channel may come as `(edges,)`."""
     given = real_tensor(name, value)
     table = given[:, None] if given.dim() == 1 else given
-    if table.dim() != 2 or table.shape[0] != edges or not table.shape[1] or width not in (None, table.shape[1]):
+    if table.dim() != 2 or table.shape[0] != edges or not table.shape[1] or (width and table.shape[1] != width):
         raise ValueError(f"{name} must have shape ({edges}, {width or 'R'}), not {tuple(given.shape)}")
     return table
 
@@ -88,7 +88,7 @@ def features(x: Any, nodes: int, width: int | None = None) -> Tensor:
     """Give `x` as `(B, nodes, width)`."""
     if not isinstance(x, Tensor) or not x.is_floating_point() or x.layout != torch.strided:
         raise ValueError(f"x must be a dense floating-point tensor, not {getattr(x, 'dtype', type(x).__name__)}")
-    if x.dim() not in (2, 3) or x.shape[-2] != nodes or width not in (None, x.shape[-1]):
+    if x.dim() not in (2, 3) or x.shape[-2] != nodes or (width and x.shape[-1] != width):
         raise ValueError(
             f"x must have shape (B, {nodes}, {width or 'C'}) or ({nodes}, {width or 'C'}), not {tuple(x.shape)}"
         )

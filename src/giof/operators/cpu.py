@@ -20,7 +20,7 @@ MAX_KEPT_BYTES = 30 << 20
 _WORK_PER_THREAD = 1_500_000
 
 
-class Plan(NamedTuple):
+class CpuPlan(NamedTuple):
     """What is worked out once for a problem. It holds no features."""
 
     series: Series
@@ -28,19 +28,19 @@ class Plan(NamedTuple):
     most_terms: int
 
 
-def plan(problem: Problem) -> Plan:
+def plan(problem: Problem) -> CpuPlan:
     """Choose the series. That of a graph depends on its own rates alone, never on the rest of the batch."""
     entries = as_array(problem.entries)
     if problem.coefficients:
         no_exits = np.empty((len(entries), 0), entries.dtype)
-        return Plan(Series.polynomial(problem.coefficients), no_exits, len(problem.coefficients))
+        return CpuPlan(Series.polynomial(problem.coefficients), no_exits, len(problem.coefficients))
     exits = np.empty((len(entries), problem.x.shape[1]), entries.dtype)
     highest = kernel.exit_rates(entries, as_array(problem.edge_index), _layout(problem), exits)
     series = Series.exponential(highest, entries.itemsize)
-    return Plan(series, exits, int(series.terms.max(initial=0)))
+    return CpuPlan(series, exits, int(series.terms.max(initial=0)))
 
 
-def forward(problem: Problem, plan: Plan, keep: bool) -> tuple[Tensor, Tensor | None]:
+def forward(problem: Problem, plan: CpuPlan, keep: bool) -> tuple[Tensor, Tensor | None]:
     """Give the result and, if `keep` is set and they are small, the states for the backward pass."""
     x = problem.x
     samples, nodes, width = x.shape
@@ -54,7 +54,7 @@ def forward(problem: Problem, plan: Plan, keep: bool) -> tuple[Tensor, Tensor | 
 
 
 def backward(
-    problem: Problem, plan: Plan, dy: Tensor, kept: Tensor | None, for_entries: bool
+    problem: Problem, plan: CpuPlan, dy: Tensor, kept: Tensor | None, for_entries: bool
 ) -> tuple[Tensor, Tensor | None]:
     """Give the gradient of `x`, and of each sample's entries, for a series of one segment at most."""
     x = problem.x
@@ -76,7 +76,7 @@ def _kept_array(kept: Tensor | None, tile: Tile) -> Array:
 
 
 def _run(
-    function: Callable[..., None], problem: Problem, plan: Plan, arguments: tuple[Any, ...], states: int, tile: Tile
+    function: Callable[..., None], problem: Problem, plan: CpuPlan, arguments: tuple[Any, ...], states: int, tile: Tile
 ) -> None:
     """Call a kernel on every unit, with scratch memory for so many states. No result depends on the threads."""
     x = problem.x

@@ -17,8 +17,7 @@ from giof.operators.native import Array, Tile, add_four_sums, jit, load, plus, p
 from giof.operators.series import Series
 
 #: How many states of the adjoint are held at a time. It is at least 2.
-import os
-DEPTH = int(os.environ.get("D",12))
+DEPTH = 12
 
 
 class Arrays(NamedTuple):

@@ -13,8 +13,8 @@ from giof.operators.problem import Problem, highest
 from giof.operators.series import Series
 
 
-class Plan(NamedTuple):
-    """What is worked out once for a problem."""
+class SharedPlan(NamedTuple):
+    """The one series that serves a whole problem."""
 
     series: Series
 
@@ -23,16 +23,16 @@ class Plan(NamedTuple):
         return list(self.series.coefficients[0, : self.series.terms[0]].tolist())
 
 
-def plan(problem: Problem) -> Plan:
+def plan(problem: Problem) -> SharedPlan:
     """Choose the series, from the largest exit rate of all."""
     if problem.coefficients:
-        return Plan(Series.polynomial(problem.coefficients))
+        return SharedPlan(Series.polynomial(problem.coefficients))
     rates = problem.entries.detach()
     rate = highest(_exit_rates(problem, rates.masked_fill(rates < 0, torch.nan)))
-    return Plan(Series.exponential(np.array([rate]), rates.element_size()))
+    return SharedPlan(Series.exponential(np.array([rate]), rates.element_size()))
 
 
-def forward(problem: Problem, plan: Plan, keep: bool = False) -> tuple[Tensor, None]:
+def forward(problem: Problem, plan: SharedPlan, keep: bool = False) -> tuple[Tensor, None]:
     """Give the result. Nothing is kept, since the backward pass finds the states again."""
     y = problem.x
     for _ in range(plan.series.segments[0]):
@@ -40,10 +40,10 @@ def forward(problem: Problem, plan: Plan, keep: bool = False) -> tuple[Tensor, N
     return y, None
 
 
-def backward(problem: Problem, plan: Plan, dy: Tensor, kept: None, for_entries: bool) -> tuple[Tensor, Tensor | None]:
+def backward(problem: Problem, plan: SharedPlan, dy: Tensor, kept: None, for_entries: bool) -> tuple[Tensor, Tensor | None]:
     """Give the gradient of `x`, and of each sample's entries, for a series of one segment."""
     source, target = problem.edge_index
-    edges, diagonal = _matrix(problem, plan)
+    edges, diagonal = matrix(problem, plan)
     states = _horner(problem, plan) if for_entries else []
     dedges = dy.new_zeros(len(dy), len(source))
     ddiagonal = dy.new_zeros(dy.shape[:2])
@@ -67,7 +67,7 @@ def _exit_rates(problem: Problem, rates: Tensor) -> Tensor:
     return rates.new_zeros(len(rates), problem.x.shape[1]).index_add(1, problem.edge_index[1], rates)
 
 
-def _matrix(problem: Problem, plan: Plan) -> tuple[Tensor, Tensor]:
+def matrix(problem: Problem, plan: SharedPlan) -> tuple[Tensor, Tensor]:
     """Give the values of the edges and the diagonal, each with a last dimension of 1."""
     if problem.coefficients:
         edges, diagonal = problem.entries.split([problem.edge_index.shape[1], problem.x.shape[1]], dim=1)
@@ -77,10 +77,10 @@ def _matrix(problem: Problem, plan: Plan) -> tuple[Tensor, Tensor]:
     return edges[..., None], diagonal[..., None]
 
 
-def _horner(problem: Problem, plan: Plan) -> list[Tensor]:
+def _horner(problem: Problem, plan: SharedPlan) -> list[Tensor]:
     """Give the states `h_0`, `h_1` and so on of one segment."""
     source, target = problem.edge_index
-    edges, diagonal = _matrix(problem, plan)
+    edges, diagonal = matrix(problem, plan)
     *earlier, last = plan.coefficients
     states = [last * problem.x]
     for coefficient in reversed(earlier):

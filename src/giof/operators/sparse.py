@@ -4,9 +4,10 @@
 directly, which is quicker and lets the forward pass keep its states for the backward pass.
 """
 
+import os
+import shutil
 from collections.abc import Sequence
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -112,12 +113,19 @@ def _backend(x: Tensor) -> Any:
     """Choose the module whose `plan`, `forward` and `backward` serve the device of `x`."""
     if x.is_cpu:
         return cpu
-    return _gpu_backend() if x.is_cuda else portable
+    return _gpu_backend(x.device) if x.is_cuda else portable
 
 
 @cache
-def _gpu_backend() -> Any:
-    return import_module("giof.operators.gpu") if find_spec("triton") else portable
+def _gpu_backend(device: torch.device) -> Any:
+    """Choose Triton where it can run. It needs a recent NVIDIA card, and a C compiler to build its launchers."""
+    has_compiler = "CC" in os.environ or shutil.which("gcc") or shutil.which("clang")
+    is_recent = torch.version.cuda and torch.cuda.get_device_capability(device) >= (8, 0)
+    if not (find_spec("triton") and has_compiler and is_recent):
+        return portable
+    from giof.operators import gpu
+
+    return gpu
 
 
 def _is_short(plan: Any) -> bool:
