@@ -24,9 +24,9 @@ from giof.experiment.task import Task
 from giof.experiment.training import Training, train, validator
 from giof.study.config import METHODS
 
-EVERY_METHOD = sorted(path.stem for path in METHODS.glob("[!_]*.py"))
+EVERY_METHOD = sorted(METHODS)
 SHORT = Training(updates=4, batch_size=4, learning_rate=0.01, weight_decay=0.01, validations=1)
-CONDITIONS = [Condition("regional", 0.3, by_day=True, by_hops=True), Condition("point", 0.5), Condition("gap", 4)]
+CONDITIONS = [Condition("regional", 0.3, by_sensor=True, by_hops=True), Condition("point", 0.5), Condition("gap", 4)]
 DATASET = simulated()
 READ_BACK = {"geo_mlp", "free_edge", "transport", "lookup", "trees"}
 QUICK = {"trees": {"rows": 3000, "rounds": 5}}
@@ -101,8 +101,9 @@ def test_scores_are_sums_over_the_cells_that_are_hidden_and_measured(steps):
             (len(errors), errors.abs().mean(), errors.pow(2).mean() ** 0.5)
         )
     regional = found.scores[found.scores["pattern"] == "regional"]
-    assert list(found.days["day"]) == list(test.index.normalize().unique())
-    for part in (found.days, found.hops):
+    days = found.days[found.days["pattern"] == "regional"]
+    assert list(days["day"]) == list(test.index.normalize().unique())
+    for part in (days, found.hops, found.sensors):
         assert part["cells"].sum() == regional["cells"].sum()
         assert part["absolute"].sum() == pytest.approx(regional["mae"] @ regional["cells"])
 

@@ -11,7 +11,10 @@ from giof.methods import _edge_products, _pair_scores
 @pytest.mark.parametrize(
     ("method", "settings"),
     [
-*((method, {}) for method in ("gcn", "appnp", "gatv2", "monet", "ecc")), ("gatv2", {"heads": 4}), ("ecc", {"mean": True}),],
+        *((method, {}) for method in ("gcn", "appnp", "gatv2", "monet", "ecc")),
+        ("gatv2", {"heads": 4}),
+        ("ecc", {"mean": True}),
+    ],
 )
 def test_the_short_form_equals_pyg_in_outputs_and_gradients(method, settings):
     dataset = simulated()

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from giof.data.conditions import Condition
+from giof.data.conditions import RowCondition
 from giof.data.ids import ID_NAMES
 from giof.data.options import Options, listed
 from giof.data.table import Table, columns_called, is_empty, name_key
@@ -25,8 +25,8 @@ class Columns:
     time: tuple[int, ...]
     id: int | None
     values: tuple[int, ...]
-    valid: tuple[Condition, ...]
-    where: tuple[Condition, ...]
+    valid: tuple[RowCondition, ...]
+    where: tuple[RowCondition, ...]
 
     @property
     def of_readings(self) -> list[int]:
@@ -92,8 +92,8 @@ def _first_dated_row(path: Path, head: list[list[str]]) -> int:
 def find_columns(options: Options, table: Table) -> Columns:
     """Decide what each column is for, from the options or else from its name and its first cells."""
     time = _find_time(table, options)
-    valid = tuple(Condition.parse(text, table, "valid") for text in listed(options.valid))
-    where = tuple(Condition.parse(text, table, "where") for text in listed(options.where))
+    valid = tuple(RowCondition.parse(text, table, "valid") for text in listed(options.valid))
+    where = tuple(RowCondition.parse(text, table, "where") for text in listed(options.where))
     id_column = _find_id(table, time) if options.id is None else table.find(options.id, "id")
 
     tested = {condition.column for condition in valid + where}
@@ -145,7 +145,7 @@ def _find_id(table: Table, time: tuple[int, ...]) -> int | None:
     return None
 
 
-def _find_value(table: Table, id_column: int, spare: list[int], valid: tuple[Condition, ...]) -> int:
+def _find_value(table: Table, id_column: int, spare: list[int], valid: tuple[RowCondition, ...]) -> int:
     """Find the one column that can hold a long table's readings, preferring a spare one with a name."""
     candidates = [column for column in spare if table.names[column]]
     if not candidates:

@@ -26,7 +26,7 @@ _CONDITION = re.compile(r"(?P<name>[^<>=!]+)(?P<sign>>=|<=|==|!=|=|>|<)(?P<const
 
 
 @dataclass(frozen=True)
-class Condition:
+class RowCondition:
     """This is one test of the option `valid` or `where`, on a column of a particular table."""
 
     column: int
@@ -35,7 +35,7 @@ class Condition:
     constant: float | str
 
     @classmethod
-    def parse(cls, text: str, table: Table, option: str) -> "Condition":
+    def parse(cls, text: str, table: Table, option: str) -> "RowCondition":
         """Read a condition as the user wrote it for this `option`, and find its column in `table`."""
         match = _CONDITION.fullmatch(str(text))
         if match is None:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from giof.methods._interface import Method, Setup, Windows, as_numbers
+from giof.operators.dense import MIN_SAMPLES, RowLinear, linear
 
 #: The length of each sensor's state.
 WIDTH = 32
@@ -20,6 +21,7 @@ EMBEDDING = 16
 HARMONICS = 6
 #: In the first guess at a hidden cell, the weight of a reading falls by a factor of e over this many steps.
 SMOOTHING = 0.8
+_BLOCK_ROWS = 16 * MIN_SAMPLES
 
 
 class Backbone(Method):
@@ -55,8 +57,8 @@ class Backbone(Method):
         self.from_window = nn.Linear(2 * setup.steps, HIDDEN)
         self.from_clock = nn.Linear(2 * HARMONICS + 1, HIDDEN, bias=False)
         self.from_sensor = nn.Linear(EMBEDDING, HIDDEN, bias=False)
-        self.encoder = nn.Sequential(nn.ReLU(inplace=True), nn.Linear(HIDDEN, WIDTH))
-        self.decoder = nn.Sequential(nn.Linear(WIDTH, HIDDEN), nn.ReLU(inplace=True), nn.Linear(HIDDEN, setup.steps))
+        self.encoder = nn.Sequential(nn.ReLU(inplace=True), RowLinear(HIDDEN, WIDTH))
+        self.decoder = nn.Sequential(RowLinear(WIDTH, HIDDEN), nn.ReLU(), RowLinear(HIDDEN, setup.steps))
         with torch.no_grad():  # The first predictions are then close to each sensor's mean.
             for parameter in self.decoder[-1].parameters():
                 parameter.mul_(0.1)
@@ -89,9 +91,7 @@ class Backbone(Method):
         guess = (known @ self.smoothing).div_((seen @ self.smoothing).clamp_(min=1e-20))
         guess.addcmul_(guess, seen, value=-1)
         inputs = torch.cat([known.add_(guess), seen], dim=-1)
-        # Rows are two-dimensional wherever they are changed in place: autograd would copy the gradient of a view.
-        hidden = offsets.flatten(0, -2).addmm(inputs.flatten(0, -2), self.from_window.weight.T)
-        return guess, self.encoder(hidden).unflatten(0, seen.shape[:-1])
+        return guess, self.encoder(offsets + linear(inputs, self.from_window.weight))
 
     def mix(self, states: Tensor, observed: Tensor) -> Tensor:
         """Take the states through the spatial blocks. `observed`, `(B, n)`, is the share of each row that is seen."""
@@ -103,7 +103,8 @@ class Backbone(Method):
 
     def decode(self, states: Tensor, rows: Tensor) -> Tensor:
         """Give the corrections of the first guess in some rows, `(rows, T)`, in units of the spread."""
-        return self.decoder(states.flatten(0, 1).index_select(0, rows))
+        chosen = states.flatten(0, 1).index_select(0, _in_blocks(rows))
+        return self.decoder(chosen.view(MIN_SAMPLES, len(chosen) // MIN_SAMPLES, WIDTH)).flatten(0, 1)[: len(rows)]
 
 
 class EncodedWindows:
@@ -133,6 +134,11 @@ class EncodedWindows:
         observed = self._observed.flatten().index_copy(0, rows, seen.mean(dim=-1)).view_as(self._observed)
         corrections = model.decode(model.mix(states, observed), rows)
         return torch.addcmul(mean, guess.add_(corrections), model.spread)
+
+
+def _in_blocks(rows: Tensor) -> Tensor:
+    """Pad `rows` to a whole number of blocks. `RowLinear` prepares for each shape anew, so there should be few."""
+    return nn.functional.pad(rows, (0, -len(rows) % _BLOCK_ROWS))
 
 
 def _context_weights(observed: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from giof.methods._backbone import BOTTLENECK, CONTEXT, WIDTH
 from giof.methods._edge_products import edge_products
 from giof.network.geometry import Geometry
 from giof.operators.bottleneck import Bottleneck, selector
+from giof.operators.dense import RowLinear
 
 
 class ConvolutionBlock(Bottleneck):
@@ -56,7 +57,7 @@ class EdgeConvolution(nn.Module):
 
     def __init__(self, geometry: Geometry, mean: bool) -> None:
         super().__init__()
-        self.root = nn.Linear(BOTTLENECK, BOTTLENECK)
+        self.root = RowLinear(BOTTLENECK, BOTTLENECK)
         nn.init.zeros_(self.root.bias)
         degree = torch.tensor(geometry.edge_index[1]).bincount(minlength=geometry.size).clamp(min=1)
         self.register_buffer("features", torch.tensor(geometry.features, dtype=torch.float32), persistent=False)

@@ -10,6 +10,7 @@ from giof.methods._interface import Setup
 from giof.methods._pair_scores import pair_scores
 from giof.network.geometry import Geometry
 from giof.operators import sparse
+from giof.operators.dense import RowLinear
 from giof.operators.pattern import Pattern
 
 
@@ -19,8 +20,8 @@ class GATv2(nn.Module):
     def __init__(self, geometry: Geometry, heads: int = 1) -> None:
         super().__init__()
         self.pattern = Pattern(geometry.edge_index, geometry.size)  # Its diagonal is PyG's self-loops.
-        self.sender = nn.Linear(BOTTLENECK, BOTTLENECK)
-        self.receiver = nn.Linear(BOTTLENECK, BOTTLENECK)
+        self.sender = RowLinear(BOTTLENECK, BOTTLENECK)
+        self.receiver = RowLinear(BOTTLENECK, BOTTLENECK)
         self.sender.weight = glorot(BOTTLENECK, BOTTLENECK)
         self.receiver.weight = glorot(BOTTLENECK, BOTTLENECK)
         self.attention = glorot(heads, BOTTLENECK // heads)

@@ -8,6 +8,7 @@ from giof.methods._convolution import ConvolutionBlock, glorot, normalized_adjac
 from giof.methods._interface import Setup
 from giof.network.geometry import Geometry
 from giof.operators import sparse
+from giof.operators.dense import linear
 from giof.operators.pattern import Pattern
 
 
@@ -24,7 +25,7 @@ class GCN(nn.Module):
         self.bias = nn.Parameter(torch.zeros(BOTTLENECK))
 
     def forward(self, x: Tensor) -> Tensor:
-        return nn.functional.linear(sparse.product(self.pattern, self.entries, x), self.weight, self.bias)
+        return linear(sparse.product(self.pattern, self.entries, x), self.weight, self.bias)
 
 
 def build(setup: Setup) -> nn.Module:

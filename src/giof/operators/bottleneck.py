@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from giof.operators import checks
+from giof.operators.dense import RowLinear
 from giof.operators.family import OperatorFamily
 
 SELECTOR_WIDTH = 32
@@ -23,8 +24,8 @@ class Residual(nn.Module):
         super().__init__()
         self.in_channels = checks.count("in_channels", in_channels)
         self.hidden_channels = checks.count("hidden_channels", hidden_channels)
-        self.down = nn.Linear(self.in_channels, self.hidden_channels, bias=False)
-        self.up = nn.Linear(self.hidden_channels, self.in_channels, bias=False)
+        self.down = RowLinear(self.in_channels, self.hidden_channels, bias=False)
+        self.up = RowLinear(self.hidden_channels, self.in_channels, bias=False)
 
     def around(self, operator: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
         """Apply the whole layer to `(B, n, in_channels)` features."""

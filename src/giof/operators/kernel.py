@@ -17,7 +17,7 @@ from giof.operators.native import Array, Tile, add_four_sums, jit, load, plus, p
 from giof.operators.series import Series
 
 #: How many states of the adjoint are held at a time. It is at least 2.
-DEPTH = 12
+DEPTH = 6
 
 
 class Arrays(NamedTuple):
@@ -41,9 +41,9 @@ class Matrix(NamedTuple):
     #: By place.
     diagonal: Array
     #: The graph's first row, its number of rows, and the rows in a window.
-    first: int
-    size: int
-    window: int
+    first: Any
+    size: Any
+    window: Any
 
 
 @jit
@@ -192,9 +192,10 @@ def _horner(matrix: Matrix, coefficients: Array, x: Array, states: Array, tile: 
 
 
 @jit
-def _add_gradients(matrix: Matrix, window: int, g: Array, h: Array, sums: Array, tile: Tile) -> None:
+def _add_gradients(matrix: Matrix, row_of: Array, window: int, g: Array, h: Array, sums: Array, tile: Tile) -> None:
     """Add `sum_k g[k] h[k]^T` to `sums`, in the rows of one window.
 
+    They are taken in the order of their places, so that one row finds the last one's columns in the cache.
     `sums` has each row's slots, then its diagonal entry, then three spare numbers.
     """
     place, start, column, _ = matrix.rows
@@ -203,7 +204,7 @@ def _add_gradients(matrix: Matrix, window: int, g: Array, h: Array, sums: Array,
     g_stride = g.shape[1]
     h_stride = h.shape[1]
     first = matrix.first + window * matrix.window
-    for row in range(np.uint64(first), np.uint64(min(first + matrix.window, matrix.first + matrix.size))):
+    for row in row_of[first : min(first + matrix.window, matrix.first + matrix.size)]:
         here = place[row] * lanes
         slot = np.int64(start[row])
         end = np.int64(start[row + np.uint64(1)])
@@ -226,9 +227,9 @@ def _add_gradients(matrix: Matrix, window: int, g: Array, h: Array, sums: Array,
 
 
 @jit
-def _adjoint(pair: Any, coefficients: Array, h: Array, g: Array, dx: Array, sums: Array, tile: Tile) -> None:
+def _adjoint(graph: Any, coefficients: Array, h: Array, g: Array, dx: Array, sums: Array, tile: Tile) -> None:
     """From `dy` in `g[0]`, make `dx` and add to `sums`. The `g_k` are made and used `len(g)` at a time."""
-    matrix, transposed = pair
+    matrix, transposed, row_of = graph
     lanes = len(tile)
     windows = -(-matrix.size // matrix.window)
     dx[: matrix.size * lanes] = 0
@@ -241,7 +242,9 @@ def _adjoint(pair: Any, coefficients: Array, h: Array, g: Array, dx: Array, sums
                     _step(transposed, front - k, g[k - 1], 0.0, g[k - 1], g[k], soon, tile)
             window = front - count + 1
             if window >= 0:
-                _add_gradients(matrix, window, g, h[first + 1 : min(first + 1 + count, len(coefficients))], sums, tile)
+                _add_gradients(
+                    matrix, row_of, window, g, h[first + 1 : min(first + 1 + count, len(coefficients))], sums, tile
+                )
                 end = min((window + 1) * matrix.window, matrix.size) * lanes
                 for k in range(count):
                     factor = coefficients[first + k]
@@ -371,6 +374,6 @@ def backward(
                 _read_tile(x[sample], nodes, first, states[0], tile)
                 _horner(matrix, coefficients, states[0], h, tile)
             _read_tile(dy[sample], nodes, first, states[1], tile)
-            _adjoint((matrix, transposed), coefficients, h, states[1 : 1 + DEPTH], states[0], sums, tile)
+            _adjoint((matrix, transposed, layout.row_of), coefficients, h, states[1 : 1 + DEPTH], states[0], sums, tile)
             _write_tile(states[0], nodes, first, dx[sample], tile)
         _collect(matrix, nodes, sums, exits.shape[1] > 0, series.factors[plan], dentries[sample])

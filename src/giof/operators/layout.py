@@ -19,6 +19,8 @@ COLUMN_UNIT = 8
 MIN_WINDOW = 512
 #: In a graph of this many nodes the features leave the cache, so neighbours are put close together.
 REORDER_FROM = 2048
+#: A graph that comes alone is mostly used many times, which repays that from this size on.
+REORDER_ALONE_FROM = 256
 MAX_NODES = 2**31 // COLUMN_UNIT - 1
 MAX_EDGES = 2**31 - 1
 
@@ -42,6 +44,8 @@ class Layout(NamedTuple):
     #: An edge is the entry `[target, source]` of the matrix.
     rows: Rows
     transposed: Rows
+    #: The inverse of `rows.place`: the row of each place.
+    row_of: Array
     #: One number: the places in a window.
     window: Array
     #: The first place of each graph, and then the number of nodes.
@@ -50,7 +54,7 @@ class Layout(NamedTuple):
 
 def layout_size(nodes: Any, edges: Any, graphs: Any) -> Any:
     """Count the integers of a layout. It follows from these sizes alone, as a compiler needs."""
-    return 5 * nodes + 4 * edges + graphs + 4
+    return 6 * nodes + 4 * edges + graphs + 4
 
 
 @register_jitable
@@ -60,7 +64,7 @@ def unpack(packed: Array, nodes: int, edges: int) -> Layout:
     rows = _unpack_rows(packed[nodes:], nodes, edges)
     transposed = _unpack_rows(packed[nodes + size :], nodes, edges)
     rest = packed[nodes + 2 * size :]
-    return Layout(packed[:nodes], rows, transposed, rest[:1], rest[1:])
+    return Layout(packed[:nodes], rows, transposed, rest[:nodes], rest[nodes : nodes + 1], rest[nodes + 1 :])
 
 
 @register_jitable
@@ -76,7 +80,8 @@ def build_layout(edge_index: NDArray[np.int64], batch: NDArray[np.int64], graphs
     if nodes and not 0 <= batch.min() <= batch.max() < graphs:
         raise ValueError(f"batch must lie in [0, {graphs}), but spans [{batch.min()}, {batch.max()}]")
     sizes = np.bincount(batch, minlength=graphs)
-    order = _neighbours_together(edge_index, nodes) if sizes.max(initial=0) >= REORDER_FROM else np.arange(nodes)
+    is_large = sizes.max(initial=0) >= REORDER_FROM or (graphs == 1 and nodes >= REORDER_ALONE_FROM)
+    order = _neighbours_together(edge_index, nodes) if is_large else np.arange(nodes)
     order = order[np.argsort(batch[order], kind="stable")]
     packed = np.empty(layout_size(nodes, edge_index.shape[1], graphs), np.uint32)
     crossing = _fill(packed, np.ascontiguousarray(edge_index), order, sizes, MIN_WINDOW)
@@ -128,10 +133,12 @@ def _fill(packed: Array, edge_index: Array, order: Array, sizes: Array, min_wind
             return edge
         ends[0, edge] = source
         ends[1, edge] = target
-        window = max(window, abs(np.int64(source) - np.int64(target)))
+        window = max(window, int(abs(np.int64(source) - np.int64(target))))
     layout.window[0] = window
     _compress(ends[1], ends[0], first_of, window, layout.rows)
     _compress(ends[0], ends[1], first_of, window, layout.transposed)
+    for row, place in enumerate(layout.rows.place):
+        layout.row_of[first_of[row] + place] = row
     return -1
 
 

@@ -40,7 +40,9 @@ def forward(problem: Problem, plan: SharedPlan, keep: bool = False) -> tuple[Ten
     return y, None
 
 
-def backward(problem: Problem, plan: SharedPlan, dy: Tensor, kept: None, for_entries: bool) -> tuple[Tensor, Tensor | None]:
+def backward(
+    problem: Problem, plan: SharedPlan, dy: Tensor, kept: None, for_entries: bool
+) -> tuple[Tensor, Tensor | None]:
     """Give the gradient of `x`, and of each sample's entries, for a series of one segment."""
     source, target = problem.edge_index
     edges, diagonal = matrix(problem, plan)

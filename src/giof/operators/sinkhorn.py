@@ -183,7 +183,8 @@ def _differentiable(rates: Tensor, edge_index: Tensor, nodes: int) -> tuple[Tens
     return _Balance.apply(rates, edge_index, nodes)
 
 
-def _differentiable_gradient(*tensors: Tensor) -> Tensor:
+def _differentiable_gradient(dscaling: Tensor, scaling: Tensor, rates: Tensor, edge_index: Tensor) -> Tensor:
+    tensors = (dscaling, scaling, rates, edge_index)
     if is_differentiated(*tensors):
         return _gradient(*tensors, in_torch=True)
     with below_autograd():

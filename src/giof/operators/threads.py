@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any
@@ -13,7 +13,7 @@ _Callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _HOME = os.getpid()
 
 
-def run_together(calls: list[Callable[[], None]]) -> None:
+def run_together(calls: Sequence[Callable[[], None]]) -> None:
     """Use torch's own OpenMP threads, if it has them. They spin after each operation, and would starve any others."""
     if len(calls) == 1:
         calls[0]()
