@@ -39,13 +39,8 @@ table2:
       "16": [3.45e-30, 8.8e-31]
       "32": [3.64e-30, 1.4e-30]
       "64": [3.68e-30, 8.1e-31]
-    singular:
-      "2": [0.386, 0.20]
-      "4": [0.386, 0.20]
-      "8": [0.386, 0.20]
-      "16": [0.386, 0.20]
-      "32": [0.386, 0.20]
-      "64": [0.386, 0.20]
+    # The paper gives this one value for all six numbers.
+    singular: [0.386, 0.20]
 
 # The largest residual of each check.
 table3:

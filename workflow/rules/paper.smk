@@ -3,7 +3,7 @@
 
 rule table1:
     input:
-        tidy("scores", "runs"),
+        tidy("scores", "days", "runs"),
         RESULTS + "/cost.parquet",
         record_of("cost"),
     output:
@@ -49,7 +49,7 @@ if PLAN.config["ablations"]:
 
 rule robustness_figures:
     input:
-        tidy("scores", "hops", "by_sensor"),
+        tidy("scores", "by_sensor"),
     output:
         report(multiext(FIGURES + "/figure2", ".png", ".pdf"), caption="../report/figure2.rst", category="Figures"),
         report(multiext(FIGURES + "/figure5", ".png", ".pdf"), caption="../report/figure5.rst", category="Figures"),

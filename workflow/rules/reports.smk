@@ -78,7 +78,7 @@ if "variants" in REPORTS.jobs:
 
     rule variants:
         input:
-            tidy("days", "runs"),
+            tidy("scores", "days", "runs"),
         output:
             report(
                 multiext(TABLES + "/variants", ".md", ".csv", ".tex"),

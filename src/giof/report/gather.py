@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from giof.data.paths import located
+
 #: The version of the tidy frames' columns, kept in each file's pandas attributes.
 FORMAT = 1
 #: The columns that name a run.
@@ -24,6 +26,7 @@ def run_frames(record_path: Path, kinds: Mapping[str, str]) -> Frames:
     labels = {column: record["settings"][column] for column in RUN}
     labels["data"] = kinds[labels["dataset"]]
     frames = {name: pd.read_parquet(record_path.with_name(f"{name}.parquet")) for name in TIDY[:-1]}
+    frames["days"]["window_days"] = _window_days(record, record_path.parent)
     frames["runs"] = pd.DataFrame([_summary(record["details"].get("training"))])
     return {name: pd.DataFrame({**labels, **frame}) for name, frame in frames.items()}
 
@@ -49,6 +52,14 @@ def of_runs(frame: pd.DataFrame, runs: Sequence[str]) -> pd.DataFrame:
 
 def _run_names(frame: pd.DataFrame) -> pd.Series:
     return frame["dataset"].str.cat(frame[RUN[1:]].astype(str), sep="/")
+
+
+def _window_days(record: Mapping[str, Any], folder: Path) -> int:
+    """Count the days that one of a run's windows lasts. They share a mask, so the bootstrap keeps them together."""
+    (readings,) = (path for path in located(record["inputs"], folder) if path.name == "readings.parquet")
+    times = pd.read_parquet(readings, columns=[]).index
+    duration = record["settings"]["window"] * (times[1] - times[0])
+    return math.ceil(duration / pd.Timedelta(days=1))
 
 
 def _summary(training: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -25,8 +25,9 @@ def headline_results(scores: pd.DataFrame, datasets: list[DatasetLabel], methods
 def write_headline(results: pd.DataFrame, outputs: Mapping[str, Path]) -> None:
     """Write `DATASET-SHARE.yaml` with a metric for each method, and `headline.csv` with a row for each bar."""
     for (dataset, share), rows in results.groupby(["dataset", "share"]):
-        metrics = {"data": rows["data"].iloc[0]} | {row.method: round(row.mae, 3) for row in rows.itertuples()}
-        outputs[f"{dataset}-{share}.yaml"].write_text(yaml.safe_dump(metrics, sort_keys=False), newline="\n")
+        maes = {row.method: round(row.mae, 3) for row in rows.itertuples()}
+        text = yaml.safe_dump({"data": rows["data"].iloc[0], **maes}, sort_keys=False)
+        outputs[f"{dataset}-{share}.yaml"].write_text(text, newline="\n")
     bars = results[results["method"] != REFERENCE]
     names = [f"{row.dataset} ({row.data}), {row.share:.0%} of days: {row.method}" for row in bars.itertuples()]
     bars.assign(name=names).to_csv(outputs["headline.csv"], index=False, lineterminator="\n", float_format="%.3f")

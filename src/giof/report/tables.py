@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,101 +11,137 @@ import pandas as pd
 
 from giof.data.ids import inert
 
+#: What Markdown would act on: its symbols, the end of a link's text, and an underscore that is not inside a word.
+_MARKDOWN_MARKUP = re.compile(r"[\\`*|<>&$~]|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])")
+_LATEX_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "|": r"\textbar{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "±": r"$\pm$",
+        "\N{EN DASH}": "--",
+        "\N{DAGGER}": r"\dag{}",
+        "\N{DOUBLE DAGGER}": r"\ddag{}",
+    }
+)
+#: A header wraps in LaTeX at this many characters, so that a wide table fits the page.
+_HEADER_WIDTH = 8
+
 
 class Bold(str):
     """A cell that is set in bold."""
 
 
 @dataclass(frozen=True)
-class Table:
-    """`values` is the CSV file, with numbers as numbers. `shown` is the same table as text, for people.
-
-    `data` says what the data were. It follows the caption, and is a column of the CSV file.
-    """
+class ReportTable:
+    """A table twice over: as numbers for programs, and as text for people."""
 
     caption: str
+    #: What the data were. It follows the caption, and is a column of the CSV file.
     data: str
+    #: The CSV file.
     values: pd.DataFrame
-    shown: pd.DataFrame
-    notes: tuple[str, ...] = ()
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
 
 
-def write_table(table: Table, name: str, outputs: Mapping[str, Path]) -> None:
-    """Writes those of `<name>.csv`, `<name>.md` and `<name>.tex` that are in `outputs`."""
-    for kind, render in (("csv", to_csv), ("md", to_markdown), ("tex", to_latex)):
-        if f"{name}.{kind}" in outputs:
-            outputs[f"{name}.{kind}"].write_text(render(table), encoding="utf-8", newline="\n")
+def rows_of(columns: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Turn columns of cells into rows."""
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def number(value: float, spec: str = ".3f") -> str:
+    """Write a number, or nothing if it is missing."""
+    return "" if math.isnan(value) else f"{value:{spec}}"
 
 
 def spread(mean: float, deviation: float, spec: str = ".3f") -> str:
-    """Empty for a missing value, and the mean alone where one seed gives no deviation."""
-    if math.isnan(mean):
-        return ""
-    return f"{mean:{spec}}" if math.isnan(deviation) else f"{mean:{spec}} ± {deviation:{spec}}"
+    """Write a mean ± its deviation, or the mean alone where one seed gives no deviation."""
+    if math.isnan(mean) or math.isnan(deviation):
+        return number(mean, spec)
+    return f"{mean:{spec}} ± {deviation:{spec}}"
 
 
-def to_csv(table: Table) -> str:
-    frame = table.values.assign(data=table.data).map(inert).rename(columns=inert)
+def write_table(table: ReportTable, name: str, outputs: Mapping[str, Path]) -> None:
+    """Write those of `NAME.csv`, `NAME.md` and `NAME.tex` that are among the `outputs`."""
+    renderers = {f"{name}.csv": to_csv, f"{name}.md": to_markdown, f"{name}.tex": to_latex}
+    for file, render in renderers.items():
+        if file in outputs:
+            outputs[file].write_text(render(table), encoding="utf-8", newline="\n")
+
+
+def to_csv(table: ReportTable) -> str:
+    """Write the table's values, with no text that a spreadsheet would run as a formula."""
+    frame = table.values.assign(data=table.data)
+    frame = frame.map(inert).rename(columns=inert)
     return frame.to_csv(index=False, lineterminator="\n", float_format="%.6g")
 
 
-def to_markdown(table: Table) -> str:
-    """Padded, so that it also reads well in a terminal."""
-    rows, right = [[*map(_markdown, row)] for row in _rows(table)], _is_numeric(table)
-    widths = [max(4, *map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * (w - 1) + ":" if r else ":" + "-" * (w - 1) for w, r in zip(widths, right, strict=True)])
-    padded = ([c.rjust(w) if r else c.ljust(w) for c, w, r in zip(row, widths, right, strict=True)] for row in rows)
-    lines = [f"| {' | '.join(row)} |" for row in padded]
-    parts = [f"{_markdown(table.caption)} **{_markdown(table.data)}**", "\n".join(lines)]
-    return "\n\n".join([*parts, *map(_markdown, table.notes)]) + "\n"
+def to_markdown(table: ReportTable) -> str:
+    """Write the table with padded columns, so that it also reads well in a terminal."""
+    columns = []
+    for header, *cells in zip(table.header, *table.rows, strict=True):
+        texts = [markdown_text(cell) for cell in (header, *cells)]
+        width = max(4, *map(len, texts))
+        if _is_numeric(cells):
+            padded = [text.rjust(width) for text in texts]
+            rule = ":".rjust(width, "-")
+        else:
+            padded = [text.ljust(width) for text in texts]
+            rule = ":".ljust(width, "-")
+        columns.append([padded[0], rule, *padded[1:]])
+    lines = [f"| {' | '.join(row)} |" for row in rows_of(columns)]
+    caption = f"{markdown_text(table.caption)} **{markdown_text(table.data)}**"
+    paragraphs = [caption, "\n".join(lines), *map(markdown_text, table.notes)]
+    return "\n\n".join(paragraphs) + "\n"
 
 
-def to_latex(table: Table) -> str:
-    """Needs booktabs alone. Headers wrap, so that a wide table fits the page."""
-    header, *body = _rows(table)
+def to_latex(table: ReportTable) -> str:
+    """Write the table for a document that loads booktabs. It needs no other package."""
+    alignments = ["r" if _is_numeric(cells) else "l" for cells in zip(*table.rows, strict=True)]
+    headers = [_latex_header(header, alignment) for header, alignment in zip(table.header, alignments, strict=True)]
+    # Without \relax, a row that starts with "[" would be an argument of the line break before it.
+    body = [r"\relax " + " & ".join(map(_latex_text, row)) + r" \\" for row in table.rows]
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-        rf"\caption{{{_latex(table.caption)} \textbf{{{_latex(table.data)}}}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in _is_numeric(table))}}}",
+        rf"\caption{{{_latex_text(table.caption)} \textbf{{{_latex_text(table.data)}}}}}",
+        rf"\begin{{tabular}}{{{''.join(alignments)}}}",
         r"\toprule",
-        " & ".join(map(_stacked, header, _is_numeric(table))) + r" \\",
+        " & ".join(headers) + r" \\",
         r"\midrule",
-        *(r"\relax " + " & ".join(map(_latex, row)) + r" \\" for row in body),  # Or "[" would be an argument.
+        *body,
         r"\bottomrule",
         r"\end{tabular}",
-        *(rf"\par\smallskip {_latex(note)}" for note in table.notes),
+        *(rf"\par\smallskip {_latex_text(note)}" for note in table.notes),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _rows(table: Table) -> list[list[str]]:
-    return [list(table.shown.columns), *table.shown.to_numpy(object).tolist()]
-
-
-def _is_numeric(table: Table) -> list[bool]:
-    columns = table.shown.to_numpy(object).T
-    return [all(re.match(r"[-+\d\[]|$", cell) for cell in column) for column in columns]
-
-
-def _markdown(text: str) -> str:
-    escaped = re.sub(r"[\\`*|<>&$~]|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+def markdown_text(text: str) -> str:
+    """Escape text so that Markdown shows it as it is, on one line."""
+    one_line = " ".join(text.split())
+    escaped = _MARKDOWN_MARKUP.sub(r"\\\g<0>", one_line)
     return f"**{escaped}**" if isinstance(text, Bold) else escaped
 
 
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "\N{EN DASH}": "--", "\N{DAGGER}": r"\dag{}"}
-)
+def _is_numeric(cells: Sequence[str]) -> bool:
+    return all(re.match(r"[-+\d\[]|$", cell) for cell in cells)
 
 
-def _latex(text: str) -> str:
-    escaped = " ".join(text.split()).translate(_LATEX)
+def _latex_text(text: str) -> str:
+    one_line = " ".join(text.split())
+    escaped = one_line.translate(_LATEX_ESCAPES)
     return rf"\textbf{{{escaped}}}" if isinstance(text, Bold) else escaped
 
 
-def _stacked(header: str, right: bool) -> str:
-    lines = r"\\\relax ".join(map(_latex, textwrap.wrap(header, 8, break_long_words=False, break_on_hyphens=False)))
-    return rf"\begin{{tabular}}[b]{{@{{}}{'r' if right else 'l'}@{{}}}}{lines}\end{{tabular}}"
+def _latex_header(header: str, alignment: str) -> str:
+    lines = textwrap.wrap(header, _HEADER_WIDTH, break_long_words=False, break_on_hyphens=False)
+    stacked = r"\\\relax ".join(map(_latex_text, lines))
+    return rf"\begin{{tabular}}[b]{{@{{}}{alignment}@{{}}}}{stacked}\end{{tabular}}"

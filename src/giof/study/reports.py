@@ -31,7 +31,8 @@ class Reports:
 
     def __init__(self, plan: Plan, published: Config) -> None:
         self._plan = plan
-        self._config = config = plan.config
+        config = plan.config
+        self._config = config
         self._published = published
         self._datasets = [config["sources"][name]["labels"] for name in config["datasets"]]
         self.jobs: dict[str, Job] = {}
@@ -45,7 +46,7 @@ class Reports:
         elif config["protocol"] == "benchmark":
             self._add_benchmark()
         else:
-            self._add("networks_table", self._grid() | {"published": published}, after=["collect"])
+            self._add("networks_table", self._grid() | {"baselines": published["baselines"]}, after=["collect"])
         self._add_variants()
         self._add("headline", self._grid(), after=["collect"])
         self._add_track()
@@ -72,9 +73,8 @@ class Reports:
     def ablation_row(self, method: str) -> Settings:
         """Give the settings of the target that prints one row of Table 4."""
         published = self._published["table4"].get(method)
-        return (
-            self._collecting(self.ablation_runs(method)) | self._table4() | {"method": method, "published": published}
-        )
+        collecting = self._collecting(self.ablation_runs(method))
+        return collecting | self._table4() | {"method": method, "published": published}
 
     def variant_runs(self, variant: Config) -> list[Run]:
         """List the runs of a variant and of its base."""
@@ -126,7 +126,8 @@ class Reports:
         return {"datasets": self._datasets, "shares": shares(self._config), "methods": compared(self._config)}
 
     def _table4(self) -> Settings:
-        return {"datasets": self._datasets[:1], "share": ablation_setting(self._config)[1]}
+        _, share = ablation_setting(self._config)
+        return {"datasets": self._datasets[:1], "share": share}
 
     def _collecting(self, runs: list[Run]) -> Settings:
         upstream = [self._plan.scorings[run.name].job.fingerprint for run in runs]

@@ -1,106 +1,130 @@
 """The claims that GIOF beats other methods. These can be tested on any data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
-
-import pandas as pd
+from typing import Any
 
 from giof.protocol import LEVEL, REFERENCE, SUBJECT
-from giof.report.bootstrap import Estimate, estimate
-from giof.report.claims.verdicts import INCONCLUSIVE, UNCLAIMED, Claim, Evidence, above_zero, with_headline, within
-from giof.report.names import PATTERNS, method_name, percent
+from giof.report.bootstrap import Estimate, gain, resampled_maes
+from giof.report.claims.verdicts import (
+    INCONCLUSIVE,
+    Claim,
+    Reproduction,
+    Support,
+    above_zero,
+    verdict,
+    with_headline,
+    within,
+)
+from giof.report.names import PAPER_METHODS, PATTERN_NAMES, DatasetLabel, condition_name, method_name, percent
 from giof.report.summary import where
+
+LOWEST = "GIOF has the lowest regional MAE"
+GAIN = "Gain over the strongest baseline"
+#: The patterns of Table 4.
+ABLATION_PATTERNS = ("regional", "sensor", "point")
 
 
 @dataclass(frozen=True)
 class _Contest:
-    """GIOF's gain in percent over the best of its rivals in one setting."""
+    """GIOF's gain in percent over the best of its rivals, in one setting."""
 
-    setting: str
+    dataset: DatasetLabel
+    share: float
+    pattern: str
     level: float
     rival: str
     gain: Estimate
     seeds: int
 
-    def claim(self, claim: str, paper: str, verdict: str, decisive: bool = True) -> Claim:
-        """One seed shows nothing of how trainings vary, so it decides nothing."""
-        ours = f"gain {self.gain.value:+.1f}% over {method_name(self.rival)}"
-        verdict = verdict if decisive and self.seeds > 1 else INCONCLUSIVE
-        return Claim(claim, self.setting, paper, ours, self.gain.interval("+.1f"), verdict)
+    def claim(self, claim: str, support: Support, paper: str = "") -> Claim:
+        """Give the contest's row. One seed shows nothing of how trainings vary, so it decides nothing."""
+        reproduces = self.dataset.is_the_papers and self.rival in PAPER_METHODS
+        return Claim(
+            claim,
+            setting=f"{self.dataset.label}, {percent(self.share)} of days, {condition_name(self.pattern, self.level)}",
+            paper=paper,
+            ours=f"gain {self.gain.value:+.1f}% over {method_name(self.rival)}",
+            interval=self.gain.interval("+.1f"),
+            verdict=verdict(support if self.seeds > 1 else None, reproduces),
+            method=self.rival,
+            gain=self.gain.value,
+            gain_low=self.gain.low,
+            gain_high=self.gain.high,
+        )
 
 
-def against_baselines(evidence: Evidence) -> list[Claim]:
-    theirs, (low, high) = evidence.published["baselines"], evidence.published["gain_percent"]
-    baselines = [method for method in theirs if method in evidence.methods]
-    lowest, gain, span = "GIOF has the lowest regional MAE", "Gain over the strongest baseline", f"{low}% to {high}%"
-    if SUBJECT not in evidence.methods or not baselines:
-        return [*with_headline([], lowest, "lowest", "not run"), *with_headline([], gain, span, "not run")]
+def against_baselines(study: Reproduction) -> list[Claim]:
+    """Judge the paper's main claims: that GIOF is best under regional outages, and by how much."""
+    baselines = [method for method in study.published["baselines"] if method in study.methods]
+    has_all = baselines == study.published["baselines"]
+    low, high = study.published["gain_percent"]
+    claimed_gain = f"{low}% to {high}%"
 
-    contests, whole = list(_regional_contests(evidence, baselines)), baselines == theirs
-    wins = f"lowest in {sum(contest.gain.value > 0 for contest in contests)} of {len(contests)}"
-    ranks = [
-        contest.claim(lowest, "lowest", above_zero(contest.gain), whole or contest.gain.high < 0)
-        for contest in contests
-    ]
-    contests = [contest for contest in contests if contest.level == LEVEL]
-    # A baseline that the study left out could only lower the gain.
-    gains = [
-        contest.claim(gain, span, within(contest.gain, low, high), whole or contest.gain.high < low)
-        for contest in contests
-    ]
-    found = [contest.gain.value for contest in contests]
+    ranks = []
+    gains = []
+    # A baseline that the study left out could only lower the gain. So without it, only a shortfall is certain.
+    for contest in _contests(study, baselines, pattern="regional"):
+        decides = has_all or contest.gain.high < 0
+        ranks.append(contest.claim(LOWEST, above_zero(contest.gain) if decides else None, "lowest"))
+        if contest.level == LEVEL:
+            decides = has_all or contest.gain.high < low
+            gains.append(contest.claim(GAIN, within(contest.gain, low, high) if decides else None, claimed_gain))
+
+    found = [row.gain for row in gains]
+    our_gain = f"gain {min(found):+.1f}% to {max(found):+.1f}%" if found else ""
     return [
-        *with_headline(ranks, lowest, "lowest", wins),
-        *with_headline(gains, gain, span, f"gain {min(found):+.1f}% to {max(found):+.1f}%"),
+        *with_headline(ranks, LOWEST, f"lowest in {_wins(ranks)}", "lowest"),
+        *with_headline(gains, GAIN, our_gain, claimed_gain),
     ]
 
 
-def against_ablations(evidence: Evidence) -> list[Claim]:
-    each = "Each ablation is worse than GIOF"
-    if not evidence.ablations:
-        return with_headline([], each, "", "not run")
-    dataset, share = evidence.datasets[0], evidence.shares[0]
-    days = where(evidence.frames["days"], dataset=dataset.name, share=share, pattern="regional", level=LEVEL)
-    contests = [_contest(days, _setting(dataset.label, share, LEVEL), LEVEL, [rival]) for rival in evidence.ablations]
-    claims = [
-        contest.claim(f"{method_name(contest.rival)} is worse than GIOF", "", above_zero(contest.gain))
-        for contest in contests
-    ]
-    worse = f"{sum(contest.gain.low > 0 for contest in contests)} of {len(contests)} are clearly worse"
-    absent = [method_name(method) for method in evidence.published["table4"] if method not in evidence.ablations]
-    claims += [Claim(f"{name} is worse than GIOF", "", "", "not run", "", INCONCLUSIVE) for name in absent]
-    return with_headline(claims, each, "", worse)
+def against_ablations(study: Reproduction) -> Iterator[Claim]:
+    """Judge, for each pattern of Table 4, the claim that each of the paper's ablations is worse than GIOF."""
+    if not set(study.ablations) & set(study.published["table4"]):
+        yield from with_headline([], "Each ablation is worse than GIOF", "")
+        return
+    setting = {"dataset": study.datasets[0].name, "share": study.shares[0], "level": LEVEL}
+    for pattern in ABLATION_PATTERNS:
+        claims = []
+        for ablation in study.published["table4"]:
+            claim = f"{method_name(ablation)} is worse than GIOF"
+            contests = _contests(study, [ablation], pattern=pattern, **setting)
+            rows = [contest.claim(claim, above_zero(contest.gain)) for contest in contests]
+            claims += rows or [Claim(claim, ours="not run", verdict=INCONCLUSIVE, method=ablation)]
+        worse = sum(row.gain_low > 0 for row in claims)
+        better = sum(row.gain_high < 0 for row in claims)
+        ours = f"{worse} of {len(claims)} are clearly worse, {better} clearly better"
+        yield from with_headline(claims, f"Each ablation is worse than GIOF on {PATTERN_NAMES[pattern]}", ours)
 
 
-def against_the_reference(evidence: Evidence) -> list[Claim]:
-    """The paper makes no such claim, but a reader would assume it."""
-    claim, claims, wins = "GIOF beats the lookup (not claimed by the paper)", [], 0
-    days = where(evidence.frames["days"], method=[SUBJECT, REFERENCE], level=LEVEL)
-    for dataset, share, pattern in product(evidence.datasets, evidence.shares, PATTERNS):
-        pair = where(days, dataset=dataset.name, share=share, pattern=pattern)
-        if pair["method"].nunique() == 2:
-            contest = _contest(pair, f"{_setting(dataset.label, share, LEVEL)}, {pattern}", LEVEL, [REFERENCE])
-            claims.append(contest.claim("GIOF beats the lookup", "", above_zero(contest.gain)))
-            wins += contest.gain.value > 0
-    rows = with_headline(claims, claim, "", f"lower in {wins} of {len(claims)}" if claims else "not run")
-    return [replace(row, verdict=UNCLAIMED.get(row.verdict, row.verdict)) for row in rows]
+def against_other_methods(study: Reproduction) -> Iterator[Claim]:
+    """Set GIOF against each method that the paper does not have, in every setting that both were scored in."""
+    for method in dict.fromkeys([*study.methods, *study.ablations]):
+        if method in PAPER_METHODS:
+            continue
+        claim = f"GIOF beats {'the lookup' if method == REFERENCE else method_name(method)}"
+        by_pattern: dict[str, list[Claim]] = {pattern: [] for pattern in PATTERN_NAMES}
+        for contest in _contests(study, [method]):
+            by_pattern[contest.pattern].append(contest.claim(claim, above_zero(contest.gain)))
+        claims = [row for rows in by_pattern.values() for row in rows]
+        counts = ", ".join(f"{pattern} {_wins(rows)}" for pattern, rows in by_pattern.items() if rows)
+        yield from with_headline(claims, f"{claim} (not claimed by the paper)", f"lower in {_wins(claims)}: {counts}")
 
 
-def _regional_contests(evidence: Evidence, baselines: list[str]) -> Iterator[_Contest]:
-    for dataset, share in product(evidence.datasets, evidence.shares):
-        days = where(evidence.frames["days"], dataset=dataset.name, share=share, pattern="regional")
-        for level, at_level in days.groupby("level"):
-            yield _contest(at_level, _setting(dataset.label, share, level), level, baselines)
+def _contests(study: Reproduction, rivals: list[str], **selection: Any) -> Iterator[_Contest]:
+    """Hold a contest in each of the selected settings in which GIOF and a rival were scored."""
+    days = where(study.frames.days, method=[SUBJECT, *rivals], **selection)
+    for dataset, share in product(study.datasets, study.shares):
+        by_condition = where(days, dataset=dataset.name, share=share).groupby(["pattern", "level"])
+        for (pattern, level), sums in by_condition:
+            if not rivals or set(sums["method"]) != {SUBJECT, *rivals}:
+                continue
+            maes = resampled_maes(sums)
+            best = maes[rivals].iloc[0].idxmin()
+            yield _Contest(dataset, share, pattern, level, best, gain(maes, SUBJECT, rivals), sums["seed"].nunique())
 
 
-def _contest(days: pd.DataFrame, setting: str, level: float, rivals: list[str]) -> _Contest:
-    """The best rival is chosen anew in each replicate, so the interval allows for that choice."""
-    days = where(days, method=[SUBJECT, *rivals])
-    gain = estimate(days, lambda mae: 100 * (1 - mae[SUBJECT] / mae[rivals].min(axis=1)))
-    best = where(days, method=rivals).groupby("method")["absolute"].sum().idxmin()
-    return _Contest(setting, level, best, gain, days["seed"].nunique())
-
-
-def _setting(label: str, share: float, level: float) -> str:
-    return f"{label}, {percent(share)} of days, {percent(level)} out"
+def _wins(claims: list[Claim]) -> str:
+    return f"{sum(row.gain > 0 for row in claims)} of {len(claims)}"

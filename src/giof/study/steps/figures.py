@@ -14,8 +14,8 @@ def theory_figures(work: Work) -> None:
     note = f"{style.literal(work.settings['note'])}\n{KEY}"
     for name, panels in FIGURES.items():
         with style.figure(name, work.outputs, 2, 2, note) as axes:
-            for (role, draw_panel), panel in zip(panels, axes.flat, strict=True):
-                draw_panel(panel, frame(work, role))
+            for (frame_name, draw_panel), panel in zip(panels, axes.flat, strict=True):
+                draw_panel(panel, frame(work, frame_name))
     print("Figures 1, 3 and 4 drawn")
 
 
@@ -24,8 +24,8 @@ def robustness_figures(work: Work) -> None:
     share = work.settings["shares"][0]
     methods = work.settings["methods"]
     scores = where(frame(work, "scores"), share=share, method=methods)
-    hops = where(frame(work, "hops"), share=share, method=methods)
-    Robustness(scores, hops, datasets(work), share, methods).draw(work.outputs)
+    by_sensor = where(frame(work, "by_sensor"), share=share, method=methods)
+    Robustness(scores, by_sensor, datasets(work), share, methods).draw(work.outputs)
     print("Figures 2, 5 and 6 drawn")
 
 

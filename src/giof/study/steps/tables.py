@@ -6,14 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from giof.errors import GiofError
-from giof.report import benchmark
+from giof.report import benchmark, networks
 from giof.report import table1 as first
 from giof.report import table4 as fourth
 from giof.report import theory_tables as theory
 from giof.report.claims.table import claims_table
-from giof.report.claims.verdicts import Evidence
+from giof.report.claims.verdicts import Reproduction
 from giof.report.headline import headline_results, write_headline
 from giof.report.names import DatasetLabel
+from giof.report.summary import TidyFrames
 from giof.report.tables import to_markdown, write_table
 from giof.report.trials import convergence_table, sweep_table, tuning_table
 from giof.report.variants import variants_table
@@ -23,15 +24,16 @@ from giof.study.steps.scores import gathered
 
 def table1(work: Work) -> None:
     """Write Table 1."""
-    frames = (frame(work, "scores"), frame(work, "runs"), frame(work, "cost"))
-    table = first.table1(*frames, datasets(work), work.settings["shares"], work.settings["methods"])
+    settings = work.settings
+    table = first.table1(_tidy(work), frame(work, "cost"), datasets(work), settings["shares"], settings["methods"])
     write_table(table, "table1", work.outputs)
 
 
 def table4(work: Work) -> None:
     """Write Table 4."""
-    frames = (frame(work, "scores"), frame(work, "runs"))
-    table = fourth.table4(*frames, datasets(work)[0], work.settings["share"], work.settings["methods"])
+    scores = frame(work, "scores")
+    runs = frame(work, "runs")
+    table = fourth.table4(scores, runs, datasets(work)[0], work.settings["share"], work.settings["methods"])
     write_table(table, "table4", work.outputs)
 
 
@@ -53,32 +55,41 @@ def theory_verdict(work: Work) -> None:
 
 def claims(work: Work) -> None:
     """Write the verdict on each claim."""
-    frames = {name: frame(work, name) for name in ("scores", "days", "runs", "identifiability", "residuals")}
-    study = {key: work.settings[key] for key in ("shares", "methods", "ablations", "published")}
-    write_table(claims_table(Evidence(frames, datasets(work), **study)), "claims", work.outputs)
+    study = Reproduction(
+        frames=_tidy(work),
+        identifiability=frame(work, "identifiability"),
+        residuals=frame(work, "residuals"),
+        datasets=datasets(work),
+        shares=work.settings["shares"],
+        methods=work.settings["methods"],
+        ablations=work.settings["ablations"],
+        published=work.settings["published"],
+    )
+    write_table(claims_table(study), "claims", work.outputs)
 
 
 def benchmark_table(work: Work) -> None:
     """Write the benchmark's table."""
-    frames = (frame(work, "scores"), frame(work, "days"), frame(work, "runs"))
-    table = benchmark.benchmark_table(*frames, datasets(work), work.settings["methods"])
+    table = benchmark.benchmark_table(_tidy(work), datasets(work), work.settings["methods"])
     write_table(table, "benchmark", work.outputs)
 
 
 def networks_table(work: Work) -> None:
     """Write the table of GIOF's lead on other networks."""
-    raise NotImplementedError
+    table = networks.networks_table(_tidy(work), datasets(work), work.settings["methods"], work.settings["baselines"])
+    write_table(table, "networks", work.outputs)
 
 
 def variants(work: Work) -> None:
     """Write the table of the variants beside their bases."""
-    table = variants_table(frame(work, "days"), datasets(work), work.settings["bases"], work.settings["gains"])
+    table = variants_table(_tidy(work), datasets(work), work.settings["bases"], work.settings["gains"])
     write_table(table, "variants", work.outputs)
 
 
 def headline(work: Work) -> None:
     """Write the main results as the files that `dvc metrics` and `dvc plots` show."""
-    write_headline(headline_results(frame(work, "scores"), datasets(work), work.settings["methods"]), work.outputs)
+    results = headline_results(frame(work, "scores"), datasets(work), work.settings["methods"])
+    write_headline(results, work.outputs)
 
 
 def tuning(work: Work) -> None:
@@ -111,7 +122,10 @@ def ablation_row(work: Work) -> None:
 
 def variant_row(work: Work) -> None:
     """Print one variant beside its base, from their runs alone."""
-    print(to_markdown(variants_table(gathered(work)["days"], datasets(work), work.settings["bases"])))
+    frames = gathered(work)
+    tidy = TidyFrames(frames["scores"], frames["days"], frames["runs"])
+    table = variants_table(tidy, datasets(work), work.settings["bases"])
+    print(to_markdown(table))
 
 
 def frame(work: Work, name: str) -> pd.DataFrame:
@@ -124,8 +138,14 @@ def datasets(work: Work) -> list[DatasetLabel]:
     return [DatasetLabel(**dataset) for dataset in work.settings["datasets"]]
 
 
+def _tidy(work: Work) -> TidyFrames:
+    return TidyFrames(frame(work, "scores"), frame(work, "days"), frame(work, "runs"))
+
+
 def _trials(work: Work) -> pd.DataFrame:
     """Give a row for each training among the job's `upstream`, in that order."""
+    if not work.settings["upstream"]:
+        raise GiofError("none of the config's `methods` is trained by updates, so there is nothing to try")
     records = [json.loads(path.read_bytes()) for path in work.every("train.json")]
     rows = {
         record["fingerprint"]: {
