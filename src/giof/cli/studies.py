@@ -25,7 +25,12 @@ def add_commands(commands: Any) -> None:
     add("--config", type=json.loads, metavar="JSON", help="keys to merge over the study's config file")
     audit.set_defaults(command=_audit)
 
-    compare = commands.add_parser("compare", help="give the paired differences between two studies' scores")
+    compare = commands.add_parser(
+        "compare",
+        help="give the paired differences between two studies' scores",
+        description="Give the second study's test MAE minus the first's, with 95% intervals, wherever both hid the same "
+        "readings. Where they did not, say why.",
+    )
     compare.add_argument("studies", nargs=2, metavar="STUDY", help="a name in results/, or a study's folder")
     compare.set_defaults(command=_compare)
 
