@@ -1,76 +1,101 @@
+"""The verdicts, on studies whose truth is known."""
+
 import numpy as np
 import pytest
-from scipy import stats
-from studies import PUBLISHED, label, tidy
+from studies import BASELINES, PROBES, PUBLISHED, RESIDUALS, judged, label
 
-from giof.report.bootstrap import estimate
-from giof.report.claims.table import claims_table
-from giof.report.claims.verdicts import Evidence
-from giof.report.summary import where
+from giof.report.claims.comparisons import GAIN, LOWEST
+from giof.report.names import PAPER_METHODS
 
-BASELINES = {"gcn": 3.25, "gatv2": 4.5, "appnp": 3.3, "monet": 3.3, "ecc": 3.2}
-LOWEST, GAIN = "GIOF has the lowest regional MAE", "Gain over the strongest baseline"
-
-
-def claims(maes, kind="excerpt", ablations=(), frames=None, **options):
-    methods = [method for method in maes if method not in ablations]
-    evidence = Evidence(frames or tidy(maes, **options), [label(kind=kind)], [0.2], methods, list(ablations), PUBLISHED)
-    return claims_table(evidence).values.drop_duplicates("claim").set_index("claim")
+FULL = label(kind="full")
+ABLATIONS = dict.fromkeys(PUBLISHED["table4"], 3.1)
+TABLE2 = "Table 2: recovery errors"
+TABLE3 = "Table 3: residuals within the tolerance"
 
 
-def test_the_interval_is_scipys_when_only_the_days_vary():
-    days = where(tidy({"gcn": 3.0}, seeds=1, days=40, noise=0.1)["days"], pattern="point", level=0.3)
-    theirs = stats.bootstrap([days["absolute"] / 100], np.mean, method="percentile", rng=1).confidence_interval
-    ours = estimate(days, lambda mae: mae["gcn"])
-    assert (ours.value, ours.low, ours.high) == pytest.approx((days["absolute"].mean() / 100, *theirs), abs=0.015)
+def first_rows(maes, **options):
+    """Give the first row of each claim, which is its headline where it has one."""
+    return judged(maes, **options).values.drop_duplicates("claim").set_index("claim")
 
 
-def test_days_are_paired_and_seeds_are_resampled():
-    days = where(tidy({"gcn": 3.0, "giof": 2.97})["days"], pattern="point", level=0.3)
-    ratio = estimate(days, lambda mae: mae["giof"] / mae["gcn"])
-    assert (ratio.low, ratio.high) == pytest.approx((0.99, 0.99))
-    lucky = days.assign(
-        absolute=days["absolute"].mask((days["method"] == "giof") & (days["seed"] == 0), days["absolute"] / 2)
-    )
-    ratio = estimate(lucky, lambda mae: mae["giof"] / mae["gcn"])
-    assert (ratio.low, ratio.value, ratio.high) == pytest.approx((0.495, 0.825, 0.99))
+def test_the_papers_methods_are_those_of_its_tables():
+    assert set(PAPER_METHODS) == {*PUBLISHED["table1"], *PUBLISHED["table4"], "giof"}
 
 
 @pytest.mark.parametrize(
     ("giof", "options", "lowest", "gain"),
     [
-        (3.04, {}, "reproduced", "reproduced"),
-        (3.17, {}, "reproduced", "not reproduced"),
-        (2.50, {}, "reproduced", "not reproduced"),
-        (3.22, {}, "not reproduced", "not reproduced"),
+        (3.04, {}, "holds", "holds"),
+        (3.17, {}, "holds", "does not hold"),
+        (2.50, {}, "holds", "does not hold"),
+        (3.22, {}, "does not hold", "does not hold"),
         (3.17, {"noise": 0.25}, "inconclusive", "inconclusive"),
         (3.04, {"seeds": 1}, "inconclusive", "inconclusive"),
         (3.04, {"days": 4}, "inconclusive", "inconclusive"),
     ],
 )
 def test_verdicts_on_the_comparisons(giof, options, lowest, gain):
-    found = claims(BASELINES | {"giof": giof}, **options)["verdict"]
-    assert (found[LOWEST], found[GAIN]) == (lowest, gain)
+    verdicts = first_rows(BASELINES | {"giof": giof}, **options)["verdict"]
+    assert verdicts[[LOWEST, GAIN]].tolist() == [lowest, gain]
 
 
-def test_the_gain_is_over_the_strongest_baseline():
-    assert claims(BASELINES | {"giof": 3.04}).loc[GAIN, "ours"] == "gain +5.0% to +5.0%"
+@pytest.mark.parametrize(
+    ("datasets", "if_better", "if_worse"),
+    [
+        ([FULL], "reproduced", "not reproduced"),
+        ([label()], "holds", "does not hold"),
+        ([label(kind="simulated")], "holds", "does not hold"),
+        ([label(kind="full", paper_column=None)], "holds", "does not hold"),
+        ([FULL, label("b")], "holds", "not reproduced"),
+    ],
+)
+def test_only_the_papers_full_data_can_reproduce_a_claim(datasets, if_better, if_worse):
+    for giof, expected in ((3.04, if_better), (3.5, if_worse)):
+        assert first_rows(BASELINES | {"giof": giof}, datasets=datasets).loc[LOWEST, "verdict"] == expected
 
 
-def test_a_win_over_some_of_the_rivals_proves_nothing():
-    assert claims({"gcn": 3.2, "giof": 3.04}).loc[LOWEST, "verdict"] == "inconclusive"
-    assert claims({"gcn": 3.2, "giof": 3.5}).loc[LOWEST, "verdict"] == "not reproduced"
-    assert claims({"gcn": 3.5, "giof": 3.0}).loc[GAIN, "verdict"] == "inconclusive"
-    assert claims({"gcn": 3.5, "giof": 3.49}).loc[GAIN, "verdict"] == "not reproduced"
-    partial = claims({"giof": 3.0, "static": 3.1}, ablations=["static"])
-    assert partial.loc["Each ablation is worse than GIOF", "verdict"] == "inconclusive"
-    assert claims({"gcn": 3.2}).loc[LOWEST, "ours"] == "not run"
+def test_the_gain_is_over_the_strongest_baseline_of_the_paper():
+    rows = first_rows(BASELINES | {"giof": 3.04, "appnp_context": 2.0, "my_net": 2.5}, datasets=[FULL])
+    assert rows.loc[GAIN, ["ours", "verdict"]].tolist() == ["gain +5.0% to +5.0%", "reproduced"]
+    assert rows.loc["GIOF beats APPNP + context †", "gain"] == pytest.approx(-52)
+    assert rows.loc["GIOF beats my_net †", ["interval", "verdict"]].tolist() == ["[-21.6, -21.6]", "does not hold"]
 
 
-def test_one_better_ablation_fails_the_claim():
-    found = claims({"giof": 3.0, "static": 3.1, "geo_mlp": 2.9}, ablations=["static", "geo_mlp"])["verdict"]
-    names = "Static", "GeoMLP", "Each ablation"
-    assert [found[f"{name} is worse than GIOF"] for name in names] == ["reproduced", "not reproduced", "not reproduced"]
+@pytest.mark.parametrize(
+    ("maes", "claim", "verdict"),
+    [
+        ({"gcn": 3.2, "giof": 3.04}, LOWEST, "inconclusive"),
+        ({"gcn": 3.2, "giof": 3.5}, LOWEST, "does not hold"),
+        ({"gcn": 3.5, "giof": 3.0}, GAIN, "inconclusive"),
+        ({"gcn": 3.5, "giof": 3.49}, GAIN, "does not hold"),
+        ({"gcn": 3.2, "lookup": 3.0}, LOWEST, "inconclusive"),
+        ({"giof": 3.2}, GAIN, "inconclusive"),
+    ],
+)
+def test_a_win_over_some_of_the_baselines_proves_nothing(maes, claim, verdict):
+    assert first_rows(maes).loc[claim, "verdict"] == verdict
+
+
+def test_the_ablations_are_judged_under_each_pattern():
+    maes = ABLATIONS | {"giof": 3.0, ("shuffled", "regional"): 3.0, ("geo_mlp", "point"): 2.9, "my_net": 1.0}
+    rows = judged(maes, ablations=[*ABLATIONS, "my_net"], noise=0.01).values
+    headlines = rows[rows["claim"].str.startswith("Each ablation")]
+    assert headlines["verdict"].tolist() == ["inconclusive", "holds", "does not hold"]
+    assert headlines["ours"].iloc[2] == "5 of 6 are clearly worse, 1 clearly better"
+
+
+def test_a_missing_ablation_leaves_the_claim_open():
+    rows = first_rows({"giof": 3.0, "static": 3.1}, ablations=["static"])
+    assert rows.loc["Static is worse than GIOF", "verdict"] == "holds"
+    assert rows.loc["Each ablation is worse than GIOF on regional outages", "verdict"] == "inconclusive"
+
+
+def test_the_claim_against_the_lookup_counts_every_setting():
+    rows = first_rows(BASELINES | {"giof": 2.9, "lookup": 3.0, ("lookup", "gap"): 2.0}, datasets=[FULL])
+    headline = rows.loc["GIOF beats the lookup (not claimed by the paper)"]
+    assert headline["ours"] == "lower in 6 of 8: regional 2 of 2, sensor 2 of 2, point 2 of 2, gap 0 of 2"
+    assert headline["verdict"] == "does not hold"
+    assert rows.loc[["GIOF beats the lookup", LOWEST], "verdict"].tolist() == ["holds", "reproduced"]
 
 
 @pytest.mark.parametrize(
@@ -82,24 +107,29 @@ def test_one_better_ablation_fails_the_claim():
     ],
 )
 def test_an_absolute_mae_is_judged_on_the_full_data_alone(kind, expected):
-    found = claims(BASELINES | {"giof": 3.0}, kind)
-    assert [found.loc[f"Table 1: regional MAE of {name}", "verdict"] for name in ("GCN", "GATv2")] == expected
-    assert found.loc["Table 1: regional MAE of GIOF", ["paper", "verdict"]].tolist() == ["", ""]
-    assert set(found.loc[["Parameters (K)", "Table 2: rank"], "verdict"]) == {"matched by construction"}
+    rows = first_rows(BASELINES | {"giof": 3.0}, datasets=[label(kind=kind)])
+    assert rows.loc[["Table 1: MAE of GCN", "Table 1: MAE of GATv2"], "verdict"].tolist() == expected
+    assert rows.loc["Table 1: MAE of GIOF", ["paper", "verdict"]].tolist() == ["", ""]
+    assert set(rows.loc[["Parameters (K)", "Table 2: rank"], "verdict"]) == {"matched by construction"}
 
 
-def test_the_theory_can_fail():
-    frames, names = tidy(BASELINES), ["Table 2: recovery errors", "Table 3: residuals within the tolerance"]
-    assert set(claims(BASELINES, frames=frames).loc[names, "verdict"]) == {"reproduced"}
-    frames["identifiability"]["error"] = 1e-6, 0.5
-    frames["residuals"].loc[2, "passed"] = False
-    assert set(claims(BASELINES, frames=frames).loc[names, "verdict"]) == {"not reproduced"}
+@pytest.mark.parametrize(
+    ("errors", "verdict"),
+    [
+        ([1e-29, 1e-29, 0.5, 0.5], "reproduced"),
+        ([1e-29, 1e-6, 0.5, 0.5], "not reproduced"),
+        ([1e-29, 1e-29, 0.5, 0.7], "inconclusive"),
+        ([1e-29, 1e-29, 0.9, 0.5], "not reproduced"),
+        ([1e-29, 1e-29, 0.5, np.nan], "not reproduced"),
+    ],
+)
+def test_table2_has_one_row_for_the_singular_probes(errors, verdict):
+    rows = judged({"gcn": 3.0}, probes=PROBES.assign(error=errors)).values.query("group == @TABLE2")
+    assert rows["setting"].tolist()[1:] == ["2 isotropic probes", "4 isotropic probes", "any number of singular probes"]
+    assert rows["verdict"].iloc[0] == verdict
 
 
-@pytest.mark.parametrize(("giof", "verdict"), [(2.9, "holds"), (3.1, "fails")])
-def test_the_lookups_one_run_meets_every_seed_and_is_no_baseline_of_the_paper(giof, verdict):
-    maes = BASELINES | {"giof": giof, "lookup": 3.0}
-    frames = tidy(maes)
-    frames["days"] = frames["days"].query("method != 'lookup' or seed == 0")
-    found = claims(maes, frames=frames)["verdict"]
-    assert (found["GIOF beats the lookup (not claimed by the paper)"], found[LOWEST]) == (verdict, "reproduced")
+def test_one_residual_fails_table3():
+    assert first_rows({"gcn": 3.0}).loc[TABLE3, "verdict"] == "reproduced"
+    failed = RESIDUALS.assign(passed=RESIDUALS.index != 2)
+    assert first_rows({"gcn": 3.0}, residuals=failed).loc[TABLE3, "verdict"] == "not reproduced"

@@ -2,29 +2,31 @@ import pandas as pd
 import pytest
 import torch
 
-from giof.stages import theory, theory_tables
-from giof.stages._work import Work
+from giof.study.steps import Work
+from giof.study.steps.tables import theory_tables
+from giof.study.steps.theory import theory
 
-ROLES = (
+FRAMES = (
     "recovery", "mismatch", "locality", "denoising", "identifiability", "anisotropy", "composition",
     "oversmoothing", "scale_sensitivity", "shape_sensitivity", "residuals",
 )  # fmt: skip
+TABLES = [f"table{number}.{kind}" for number in (2, 3) for kind in ("csv", "md", "tex")]
 
 
 @pytest.fixture(scope="session")
 def run_theory(tmp_path_factory):
-    """Runs the checks and writes their tables. Returns the files by role."""
+    """Give a function that runs the checks, writes their tables, and returns all the files by name."""
 
     def run(seeds):
         folder = tmp_path_factory.mktemp("theory")
-        frames = {role: folder / f"{role}.parquet" for role in ROLES}
-        tables = {f"table{n}.{kind}": folder / f"table{n}.{kind}" for n in (2, 3) for kind in ("csv", "md", "tex")}
+        frames = {f"{name}.parquet": folder / f"{name}.parquet" for name in FRAMES}
+        tables = {name: folder / name for name in TABLES}
         threads = torch.get_num_threads()
         try:
-            theory.run(Work({"seeds": seeds}, {}, frames, {}))
+            theory(Work({"seeds": seeds}, [], frames))
         finally:
             torch.set_num_threads(threads)
-        theory_tables.run(Work({"note": "No data."}, frames, tables, {}))
+        theory_tables(Work({"note": "No data."}, list(frames.values()), tables))
         return frames | tables
 
     return run
@@ -37,4 +39,4 @@ def theory_files(run_theory):
 
 @pytest.fixture(scope="session")
 def frames(theory_files):
-    return {role: pd.read_parquet(theory_files[role]) for role in ROLES}
+    return {name: pd.read_parquet(theory_files[f"{name}.parquet"]) for name in FRAMES}

@@ -28,8 +28,8 @@ def add_commands(commands: Any) -> None:
     compare = commands.add_parser(
         "compare",
         help="give the paired differences between two studies' scores",
-        description="Give the second study's test MAE minus the first's, with 95% intervals, wherever both hid the same "
-        "readings. Where they did not, say why.",
+        description="Give the second study's test MAE minus the first's, with 95% intervals, wherever both hid the "
+        "same readings. Where they did not, say why.",
     )
     compare.add_argument("studies", nargs=2, metavar="STUDY", help="a name in results/, or a study's folder")
     compare.set_defaults(command=_compare)
