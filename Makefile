@@ -5,12 +5,19 @@ GRAPHS ?= data/graphs
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: install demo audit test test-long lint bench rehearsal
+# A line for each job and the count of the steps, without the lists of files.
+SNAKEMAKE := $(BIN)/snakemake --cores $(CORES) --quiet rules host
+
+.PHONY: install demo paper audit test test-long lint bench rehearsal
 
 install: .venv/workflow.installed
 
+# The demo is too short to gain from the profile's longer span, which Snakemake waits out at the end.
 demo: .venv/workflow.installed
-	$(BIN)/snakemake --cores $(CORES) --configfile configs/demo.yaml
+	$(SNAKEMAKE) --max-jobs-per-timespan 100/1s --configfile configs/demo.yaml
+
+paper: .venv/workflow.installed
+	$(SNAKEMAKE)
 
 audit: .venv/workflow.installed
 	$(BIN)/giof audit $(STUDY)
@@ -25,6 +32,7 @@ lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint --configfile configs/demo.yaml
 

@@ -14,7 +14,7 @@ from paths import ROOT
 
 from giof.network.simulate import simulate
 
-COPIED = "Snakefile", "workflow", "profiles", "configs", "src", "data.dvc", ".dvcignore", ".gitignore"
+COPIED = "Snakefile", "workflow", "profiles", "configs", "src", "data.dvc", "dvc.yaml", ".dvcignore", ".gitignore"
 RESULTS = "results/tiny"
 RUNS = "results/tiny/runs/own/0.2"
 TINY = {
