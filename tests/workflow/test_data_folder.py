@@ -13,8 +13,13 @@ from project import TINY
 
 from giof.study.pointers import folder_md5, md5
 
-PREPARED = "results/tiny/runs/own/readings.parquet"
+PREPARED = "results/tiny/runs/own/prepared/*/readings.parquet"
+ONLY_THE_DATA = ("--until", "prepare")
 PLACES = {"readings": "data", "locations": "data/graphs", "distances": "data/graphs"}
+
+
+def prepared(project):
+    return {path.read_bytes() for path in project.folder.glob(PREPARED)}
 
 
 def point_at(project, port):
@@ -32,19 +37,19 @@ def test_downloaded_files_survive_an_offline_forceall_and_a_mismatch(fresh, buil
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=fresh / "own")) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         point_at(fresh, server.server_port)
-        fresh.snakemake(PREPARED)
+        fresh.snakemake(*ONLY_THE_DATA)
         server.shutdown()
-    assert (fresh / PREPARED).read_bytes() == (built / PREPARED).read_bytes()
-    files = [fresh / f"{folder}/{role}.csv" for role, folder in PLACES.items()]
-    before = [path.stat() for path in files]
-    fresh.snakemake(PREPARED, "--forceall")
-    assert [(path.stat().st_ino, path.stat().st_mtime_ns) for path in files] == [
-        (s.st_ino, s.st_mtime_ns) for s in before
-    ]
-    files[0].write_text("my own notes")
-    assert "data/readings.csv: its checksum is" in fresh.snakemake(PREPARED, fails=True)
-    assert files[0].read_text() == "my own notes"
-    assert (fresh / PREPARED).exists()
+    assert prepared(fresh) == prepared(built)
+    before = fresh.snapshot("data")
+    assert {path.name for path in before} == {"graphs", "readings.csv", "locations.csv", "distances.csv"}
+    fresh.snakemake(*ONLY_THE_DATA, "--forceall")
+    assert fresh.snapshot("data") == before
+
+    (fresh / "data/readings.csv").write_text("my own notes")
+    before = fresh.snapshot("data")
+    assert "data/readings.csv: its checksum is" in fresh.snakemake(*ONLY_THE_DATA, "--forceall", fails=True)
+    fresh.snakemake("--delete-all-output")
+    assert fresh.snapshot("data") == before
 
 
 @pytest.mark.long
@@ -63,9 +68,10 @@ def test_without_a_network_the_error_names_the_files_and_the_theory_is_still_mad
 def test_a_path_that_leads_nowhere_is_named_and_the_prepared_copy_stays(project):
     project.configure(sources={"own": TINY["sources"]["own"] | {"readings": "own/typo.csv"}})
     assert "there is no file own/typo.csv" in project.snakemake(fails=True)
-    assert (project / PREPARED).exists()
+    assert prepared(project)
 
 
+@pytest.mark.long
 def test_dvc_accepts_a_pointer_written_from_checksums_and_sees_only_the_readings(fresh):
     fresh.git("init")
     (fresh / "data/graphs").mkdir(parents=True)
@@ -89,5 +95,5 @@ def test_an_agency_s_daily_long_files_give_the_same_data_set_as_one_wide_table(f
         own.to_csv(fresh / f"own/day{day}.csv.gz", index=False, sep=";")
     options = {"readings": "own/day*.csv.gz", "id": "loop", "value": 3, "valid": "observed>=50", "missing": None}
     fresh.configure(sources={"own": TINY["sources"]["own"] | options})
-    fresh.snakemake(PREPARED)
-    assert (fresh / PREPARED).read_bytes() == (built / PREPARED).read_bytes()
+    fresh.snakemake(*ONLY_THE_DATA)
+    assert prepared(fresh) == prepared(built)

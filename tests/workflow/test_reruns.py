@@ -80,7 +80,7 @@ CHANGES = {
         {"theory_figures": 1, "robustness_figures": 1, "track": 1},
     ),
     "the bytes of a local file": (edit_a_reading, DATA | runs(4) | COST | REPORTS),
-    "the kernel": (edit("operators/kernel.py", "\n\n\n", "\n\nADDED = 1\n\n"), runs(1) | COST | THEORY | REPORTS),
+    "the kernel": (edit("operators/kernel.py", "\n\n\n", "\n\nADDED = 1\n\n"), runs(2) | COST | THEORY | REPORTS),
     "delete a checkpoint": (delete(f"{RUNS}/no_spatial/0/*/checkpoint.pt"), runs(1) | REPORTS),
     "delete a table": (delete(f"{RESULTS}/tables/table1.md"), {"table1": 1, "track": 1}),
 }

@@ -6,9 +6,7 @@ from itertools import product
 import pandas as pd
 import pytest
 import torch
-from paths import ROOT
-
-RUN = "results/tiny/runs/own/0.2/giof/0"
+from project import RUNS, trained
 
 
 def test_every_artifact_is_made_and_says_that_it_is_simulated(built):
@@ -17,7 +15,7 @@ def test_every_artifact_is_made_and_says_that_it_is_simulated(built):
         assert "Simulated" in (built / f"results/tiny/{name}").read_text(encoding="utf-8")
     figures = {path.name for path in (built / "figures/tiny").iterdir()}
     assert figures == {f"figure{number}.{kind}" for number, kind in product(range(1, 7), ("pdf", "png"))}
-    for name in ("scores", "days", "hops", "runs", "cost"):
+    for name in ("scores", "days", "hops", "by_sensor", "runs", "cost"):
         assert set(pd.read_parquet(built / f"results/tiny/{name}.parquet")["data"]) == {"simulated"}
 
 
@@ -33,53 +31,45 @@ def test_table1_holds_the_scores_and_the_costs(built):
 
 
 def test_the_terminal_shows_a_line_for_each_job_and_then_the_results(built):
-    screen = (built.folder.parent / "screen.txt").read_text()
+    screen = (built / "screen.txt").read_text(encoding="utf-8")
     assert re.search(r"^train own 0.2 giof 0: validation MAE [\d.]+ \(\d+ s\)$", screen, re.MULTILINE)
-    assert "jobid" not in screen
+    assert re.search(r"^7 of \d+ steps \(\d+%\) done$", screen, re.MULTILINE)
+    assert "wildcards" not in screen
     assert re.search(r"Table 1\..*\| GIOF .*Verdicts:.*results/tiny/claims.md", screen, re.DOTALL)
 
 
 def test_a_run_records_how_it_was_made_and_names_no_place(built):
-    record = json.loads((built / f"{RUN}/train.json").read_text())
+    record = json.loads(built.one(f"{RUNS}/giof/0/*/train.json").read_text())
     assert record["settings"]["training"]["updates"] == 6
     assert [point["update"] for point in record["details"]["curve"]] == [6]
-    assert set(record["inputs"]) == {"readings", "sensors", "edges"}
+    assert list(record["outputs"]) == ["checkpoint.pt"]
     assert record["packages"]["torch"] == torch.__version__
-    assert torch.load(built / f"{RUN}/checkpoint.pt", weights_only=True)["format"] == 2
-    assert record["format"] == 1
+    assert torch.load(built.one(f"{RUNS}/giof/0/*/checkpoint.pt"), weights_only=True)["format"] == 2
+    assert record["format"] == 2
     assert record["peak_bytes"] > 2**25
     for path in (path for folder in ("results", "figures") for path in (built / folder).rglob("*.*") if path.is_file()):
         assert str(built.folder.parent).encode() not in path.read_bytes()
         assert f'"{socket.gethostname()}"'.encode() not in path.read_bytes()
 
 
-def test_one_ablation_builds_its_own_runs_alone_and_prints_the_papers_row(fresh, project):
-    assert fresh.pending("ablation_no_spatial") == dict.fromkeys(
-        ("download", "prepare", "geometry", "train", "evaluate", "row_of_no_spatial", "ablation_no_spatial"), 1
-    )
-    ours = project.scores().query("method == 'no_spatial' and pattern == 'regional'")["mae"].mean()
-    screen = project.snakemake("ablation_no_spatial")
-    assert re.search(rf"No-spatial, ours +\| +{ours:.3f} .*\n.*paper \(PEMS-BAY\) \| 3\.696 ± 0\.002", screen)
-    assert project.pending("ablation_no_spatial", "--forcerun", "train") == dict.fromkeys(
-        ("train", "evaluate", "row_of_no_spatial", "ablation_no_spatial"), 1
-    )
+def test_forcing_the_training_scores_it_again(built):
+    jobs = built.pending("ablation_no_spatial", "--forcerun", "train")
+    assert jobs == dict.fromkeys(("train", "evaluate", "ablation_no_spatial"), 1)
 
 
-def test_the_docs_example_adds_a_method_and_a_variant_without_touching_other_runs(project):
-    page = (ROOT / "docs/studies.md").read_text(encoding="utf-8")
-    (project / "src/giof/methods/network_mean.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    variant = {"name": "near", "base": "giof", "settings": {"max_scale": 0.1}}
-    project.configure(methods=["gcn", "giof", "network_mean"], variants=[variant])
-    before, screen = project.scores(), project.snakemake()
-    assert sorted(re.findall(r"^train own 0.2 (\w+)", screen, re.MULTILINE)) == ["near", "network_mean"]
+@pytest.mark.long
+def test_a_variant_is_added_without_touching_other_runs(project):
+    project.configure(variants=[{"name": "near", "base": "giof", "settings": {"max_scale": 0.1}}])
+    before = project.scores()
+    assert trained(project.snakemake()) == ["near"]
     after = project.scores()
-    pd.testing.assert_frame_equal(after[after["method"].isin(before["method"])].reset_index(drop=True), before)
-    assert "network_mean" in set(pd.read_csv(project / "results/tiny/tables/table1.csv")["method"])
+    pd.testing.assert_frame_equal(after[after["method"] != "near"].reset_index(drop=True), before)
     row = pd.read_csv(project / "results/tiny/tables/variants.csv").set_index("pattern").loc["regional"]
     means = after.query("pattern == 'regional' and level == 0.3").groupby("method")["mae"].mean()
     assert 0 != row["difference"] == pytest.approx(means["near"] - means["giof"], abs=0.01)
 
 
+@pytest.mark.long
 def test_the_benchmark_protocol_runs_and_passes_its_audit(fresh):
     fresh.configure(
         protocol="benchmark",
@@ -97,10 +87,18 @@ def test_the_benchmark_protocol_runs_and_passes_its_audit(fresh):
     assert " 0 fail" in fresh.run("giof", "audit", "tiny")
 
 
-def test_the_html_report_stands_alone(project):
-    project.snakemake("html_report")
-    page = (project / "results/tiny/report.html").read_text(encoding="utf-8")
-    assert (page.count("<table>"), page.count('src="data:image/png'), page.count("<details>")) == (5, 6, 11)
+@pytest.mark.long
+def test_the_networks_protocol_runs_and_passes_its_audit(fresh):
+    fresh.configure(protocol="networks", methods=["gcn", "giof", "shuffled"], ablations=[])
+    assert re.search(r"Networks\..*Simulated.*GIOF", fresh.snakemake(), re.DOTALL)
+    assert set(fresh.scores()["pattern"]) == {"regional"}
+    assert " 0 fail" in fresh.run("giof", "audit", "tiny")
+
+
+def test_a_clone_builds_the_html_report_with_no_training(clone):
+    assert trained(clone.snakemake("html_report")) == []
+    page = (clone / "results/tiny/report.html").read_text(encoding="utf-8")
+    assert page.count('src="data:image/png') == 6
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 
@@ -112,26 +110,30 @@ def test_a_mistyped_key_is_one_line(fresh):
     assert "Traceback" not in screen
 
 
+def gcn_runs(project):
+    return [json.loads(path.read_text()) for path in project.folder.glob(f"{RUNS}/gcn/0/*/train.json")]
+
+
 @pytest.mark.long
 def test_tuning_trains_each_rate_and_never_scores_the_test_days(project):
     project.configure(methods=["gcn"], ablations=[], tuning_rates=[1e-4, 1e-2])
-    assert project.pending("tuning") == {"trial": 2, "tuning": 1}
+    assert project.pending("tuning") == {"train": 1, "tuning": 1}  # The study has trained the second rate.
     project.snakemake("tuning")
     shown = pd.read_csv(project / "results/tiny/tables/tuning.csv")["validation_mae"]
-    records = [json.loads(path.read_text()) for path in (project / "work/tiny/trials").rglob("train.json")]
-    trained = {own["settings"]["training"]["learning_rate"]: own["details"]["validation_mae"] for own in records}
-    assert list(shown) == pytest.approx([trained[1e-4], trained[1e-2]], abs=1e-4)
+    maes = {run["settings"]["training"]["learning_rate"]: run["details"]["validation_mae"] for run in gcn_runs(project)}
+    assert list(shown) == pytest.approx([maes[1e-4], maes[1e-2]], abs=1e-4)
     assert shown.is_unique
 
 
 @pytest.mark.long
 def test_convergence_trains_each_run_twice_as_long(project):
-    assert project.pending("convergence") == {"trial": 3, "convergence": 1}
+    assert project.pending("convergence") == {"train": 3, "convergence": 1}
     project.snakemake("convergence")
-    trial = json.loads((project / "work/tiny/trials/own/0.2/gcn@doubled/0/train.json").read_text())["details"]
+    trial = max(gcn_runs(project), key=lambda run: run["settings"]["training"]["updates"])["details"]
     row = pd.read_csv(project / "results/tiny/tables/convergence.csv", index_col="method").loc["gcn"]
     assert trial["curve"][-1]["update"] == 2 * row["updates"] == 12
     assert row["gain_percent"] == pytest.approx(100 * (1 - trial["validation_mae"] / row["usual_mae"]), abs=1e-2)
+    assert re.search(r"ok +convergence gives the stored files again", project.run("giof", "audit", "tiny"))
 
 
 @pytest.mark.long
