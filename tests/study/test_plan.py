@@ -1,4 +1,3 @@
-import ast
 import json
 from pathlib import Path
 
@@ -6,27 +5,37 @@ import pytest
 from paths import ROOT
 
 from giof.errors import GiofError
-from giof.study.code import tree_digest
-from giof.study.config import load_config
-from giof.study.plan import Plan
+from giof.study.config import merged, read_config, resolve_config
+from giof.study.plan import Plan, freeze
 from giof.study.pointers import folder_md5, read_pointer
-from giof.study.records import read_record
+from giof.study.records import FORMAT, read_record
+from giof.study.reports import Reports
+from giof.study.sources import source_files
 
 SOURCE = {"kind": "full", "unit": "mph", "missing": 0, "readings": "r.csv", "locations": "l.csv"}
 
 
+@pytest.fixture(autouse=True)
+def _no_results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def config(name="paper", **keys):
+    return resolve_config(merged(read_config(ROOT / f"configs/{name}.yaml"), keys), ROOT)
+
+
 def plan(name="paper", **keys):
-    return Plan(load_config(ROOT / "configs/paper.yaml", ROOT / f"configs/{name}.yaml") | keys, ROOT)
+    return Plan(freeze(config(name, **keys)))
 
 
 @pytest.mark.parametrize("name", ["paper", "excerpt"])
-def test_the_protocol_is_ninety_trainings_and_the_lookup(name):
+def test_every_method_of_the_protocol_has_the_same_budget(name):
     study = plan(name)
-    assert len(study.runs) == len({run.key for run in study.runs}) == 90 + 4
+    in_table1 = 2 * 2 * len(study.config["methods"]) * 3
+    assert len(study.runs) == len(study.scorings) == in_table1 + 6 * 3 + 4
     assert [run.seed for run in study.runs if run.method == "lookup"] == [0] * 4
     assert len({(run.training["updates"], run.training["batch_size"]) for run in study.runs}) == 1
-    counts = {len(job.settings["conditions"]) for job in study.jobs if job.rule == "evaluate"}
-    assert counts == {1, 3, 25}
+    assert {len(placed.job.settings["conditions"]) for placed in study.scorings.values()} == {1, 3, 25}
 
 
 @pytest.mark.parametrize("keys", [{}, {"datasets": ["pems-bay", "metr-la"]}])
@@ -34,7 +43,7 @@ def test_the_benchmark_has_five_methods_and_its_ablation_on_excerpts_or_the_full
     study = plan("benchmark", **keys)
     assert {run.method for run in study.runs} == {"lookup", "trees", "gcn", "giof", "anchored", "no_propagation"}
     assert len({run.dataset for run in study.runs if run.method == "no_propagation"}) == 2
-    assert not study.job("theory")
+    assert "theory" not in Reports(study, read_config(ROOT / "configs/published.yaml")).jobs
 
 
 def test_a_method_can_have_other_keys_on_one_data_set():
@@ -45,27 +54,30 @@ def test_a_method_can_have_other_keys_on_one_data_set():
 
 
 def test_an_excerpt_is_cut_from_the_published_files_unless_one_key_says_otherwise():
-    cut, ready = (plan("excerpt", excerpts=folder).job("prepare", ["bay-94"]) for folder in (None, "copies"))
-    assert cut.sources == plan().job("prepare", ["pems-bay"]).sources
-    assert ready.sources["readings"].path == "copies/pems-bay/speeds-5min-94.parquet"
-    assert len(cut.settings["sensors"]) == 94
-    assert cut.fingerprint == ready.fingerprint
+    assert source_files(config("excerpt"), "bay-94") == source_files(config(), "pems-bay")
+    ready = source_files(config("excerpt", excerpts="copies"), "bay-94")
+    assert ready["readings"].path == "copies/pems-bay/speeds-5min-94.parquet"
+    assert len(plan("excerpt").config["sources"]["bay-94"]["options"]["sensors"]) == 94
 
 
-def test_no_output_lies_in_the_data_folder():
-    study = plan()
-    assert {Path(path).parts[0] for job in study.jobs + study.extras for path in job.products} == {
-        "results",
-        "figures",
-        "work",
-    }
+def pinned(study):
+    return [source["pin"] is not None for source in study.config["sources"].values()]
 
 
-def test_data_dvc_points_at_the_published_readings(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    sources = [job.sources["readings"] for job in plan().jobs if job.sources]
-    files = {Path(source.path).name: source.checksum.removeprefix("md5:") for source in sources}
-    assert read_pointer("data.dvc") == {"data": folder_md5(files)}
+def test_a_pin_holds_for_the_files_and_options_that_it_was_made_from():
+    assert pinned(plan("networks")) == [True] * 4
+    assert pinned(plan("networks", sources={"aqi36": {"step": "2h"}})) == [True, True, False, True]
+    assert pinned(plan("benchmark")) == [False] * 4
+
+
+def test_the_ready_cut_excerpts_are_pinned(excerpts):
+    assert pinned(plan("benchmark", excerpts=str(excerpts))) == [True] * 4
+
+
+def test_data_dvc_points_at_the_published_readings():
+    readings = [source_files(config(), name)["readings"] for name in ("pems-bay", "metr-la")]
+    files = {Path(file.path).name: file.published.removeprefix("md5:") for file in readings}
+    assert read_pointer(ROOT / "data.dvc") == {ROOT / "data": folder_md5(files)}
 
 
 def test_a_variant_overrides_its_base_which_overrides_the_study():
@@ -84,7 +96,7 @@ def test_a_variant_overrides_its_base_which_overrides_the_study():
         ({"per_method": {"gnc": {}}}, "no method 'gnc'"),
         ({"methods": ["gnc"]}, "no method 'gnc'; the methods are adapter"),
         ({"methods": ["lookup"]}, "list other methods"),
-        ({"protocol": "benchmark"}, "a benchmark has one of the `shares`"),
+        ({"protocol": "benchmark"}, "`benchmark` has one of the `shares`"),
         ({"per_method": {"gcn": {"datasets": {"bay": {}}}}}, "'bay' is not one of the `sources`"),
         ({"methods": []}, "`methods`"),
         ({"seeds": [1, 1]}, "`seeds`"),
@@ -96,6 +108,11 @@ def test_a_variant_overrides_its_base_which_overrides_the_study():
         ({"datasets": ["pems"]}, "'pems' is not one of the `sources`"),
         ({"variants": [{"name": "gcn", "base": "giof"}]}, "the name 'gcn' is taken"),
         ({"variants": [{"name": "mine", "base": "adapter"}]}, "the base 'adapter'"),
+        ({"plugins": {"gcn": "json:loads"}}, "the name 'gcn' is taken"),
+        ({"plugins": {"mine": "nowhere.net:build"}}, "there is no module nowhere.net"),
+        ({"plugins": {"mine": "mypkg.net"}}, "`plugins.mine`"),
+        ({"sweeps": [{"method": "gnc", "settings": {"a": [1]}}]}, "`sweeps`: there is no method 'gnc'"),
+        ({"reuse": "paper"}, "cannot reuse itself"),
         ({"excerpts": "copies"}, "no source has `ready_cut`"),
         ({"datasets": ["a"], "sources": {"a": SOURCE | {"sensors": ["1", "2"]}}}, "`sources.a.kind`"),
         ({"datasets": ["a"], "sources": {"a": SOURCE | {"readings": "https://example.org/r.csv"}}}, "checksum"),
@@ -104,21 +121,11 @@ def test_a_variant_overrides_its_base_which_overrides_the_study():
 )
 def test_a_bad_config_is_named(keys, message):
     with pytest.raises(GiofError, match=message):
-        plan(**{"per_method": {}} | keys)
-
-
-def test_the_digest_of_code_is_pinned_and_sees_only_what_runs():
-    code = 'def f(x, *, y=None):\n    """Words."""\n    return {**x, 1: f"{y!r:>{x}} é"}[1:]  # More.\n'
-    digest = tree_digest(ast.parse(code))
-    assert digest[:16] == "082ee3f13af8be1f"
-    assert digest == tree_digest(ast.parse(code.replace("Words", "Other").replace("More", "").replace("1: ", "1:")))
-    assert all(
-        digest != tree_digest(ast.parse(code.replace(*edit))) for edit in [("None", "0"), ("1:]", ":1]"), ("é", "")]
-    )
+        plan(**keys)
 
 
 def test_a_record_from_a_newer_release_is_not_mistaken_for_a_stale_one(tmp_path):
-    (tmp_path / "train.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "train.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(GiofError, match="newer giof"):
         read_record(tmp_path / "train.json")
 
@@ -130,5 +137,5 @@ def test_numbers_from_the_command_line_are_read():
 
 
 def test_other_readings_do_not_inherit_the_papers_column():
-    sources = plan().config["sources"] | {"mine": {"like": "pems-bay", "readings": "mine.csv"}}
-    assert "paper_column" not in plan(sources=sources).config["sources"]["mine"]
+    sources = config(sources={"mine": {"like": "pems-bay", "readings": "mine.csv"}})["sources"]
+    assert "paper_column" not in sources["mine"]

@@ -1,23 +1,26 @@
 import pandas as pd
 import pytest
 
+from giof.data.paths import checksum
 from giof.errors import GiofError
 from giof.network.simulate import simulate
-from giof.stages import prepare
-from giof.stages._work import Work
+from giof.study.steps import Work
+from giof.study.steps.data import prepare
 
 NETWORK = simulate(seed=0, days=3, freeways=1, stations=3)
 
 
-def prepared(folder, readings=NETWORK.readings, locations=NETWORK.locations, suffix="csv", **settings):
+def prepared(folder, readings=NETWORK.readings, locations=NETWORK.locations, suffix="csv", pin=None, **options):
     folder.mkdir(exist_ok=True)
     inputs = {"readings": folder / f"in.{suffix}", "locations": folder / "at.csv", "distances": folder / "far.csv"}
     getattr(readings.fillna(0), f"to_{suffix}")(inputs["readings"])
     locations.to_csv(inputs["locations"])
     NETWORK.distances.to_csv(inputs["distances"], index=False)
-    outputs = {role: folder / f"{role}.parquet" for role in inputs}
-    prepare.run(Work({"missing": 0, **settings}, inputs, outputs, {}))
-    return outputs["readings"]
+    outputs = {f"{role}.parquet": folder / f"{role}.parquet" for role in inputs}
+    checksums = {role: checksum(path) for role, path in inputs.items()}
+    settings = {"options": {"missing": 0, **options}, "checksums": checksums, "given": "", "pin": pin}
+    prepare(Work(settings, [], outputs, inputs))
+    return outputs["readings.parquet"]
 
 
 def test_cutting_the_published_form_gives_the_bytes_of_a_ready_cut_copy(tmp_path):
@@ -47,6 +50,7 @@ def test_a_period_and_a_step_give_means_of_what_was_measured(tmp_path):
         ({"locations": NETWORK.locations.rename("x{}".format)}, "no pair joins two sensors"),
         ({"period": ["2030-01-01", "2030-02-01"]}, "there are no readings from"),
         ({"period": ["2024-01-01", "2024-13-01"]}, "not both times that exist"),
+        ({"pin": "sha256:00"}, "but the config pins sha256:00"),
         ({"step": "1min"}, "shorter than the step"),
         ({"sensors": ["A1-00"]}, "2 to 5,000 sensors, not 1"),
         ({"readings": NETWORK.readings * 1e30}, "set the option missing"),

@@ -25,7 +25,9 @@ def test_dvc_shows_the_headline_results_of_the_studies_that_dvc_yaml_lists(clone
 
     clone.edit("results/excerpt/metrics/own-0.2.yaml", "giof: ", "giof: 1")
     moved = json.loads(clone.run("dvc", "metrics", "diff", "--json"))
-    assert {file: list(metrics) for file, metrics in moved.items()} == {"results/excerpt/metrics/own-0.2.yaml": ["giof"]}
+    assert {file: list(metrics) for file, metrics in moved.items()} == {
+        "results/excerpt/metrics/own-0.2.yaml": ["giof"]
+    }
 
     clone.run("dvc", "plots", "show")
     page = (clone / "dvc_plots/index.html").read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from giof.data.readings import read_readings
+from giof.data.readings import MAX_READING, read_readings
 from giof.errors import GiofError
 from giof.experiment.evaluation import Condition
 from giof.experiment.masks import Mask
@@ -45,12 +45,14 @@ def file_predictor(path: Path, task: Task) -> Predictor:
 def _completed(predicted: pd.DataFrame, given: pd.DataFrame, path: Path) -> pd.DataFrame:
     for sensor in predicted.columns.difference(given.columns, sort=False):
         raise GiofError(f"{path}: the column {sensor!r} is no sensor of this data set; remove it")
-    for time in predicted.index.difference(given.index):
+    written = predicted.dropna(how="all")  # The reader adds empty rows for the steps that a file lacks.
+    for time in written.index.difference(given.index):
         raise GiofError(f"{path}: {time} is no time of the test days; remove its row")
-    completed = given.astype(float).fillna(predicted.reindex(given.index, columns=given.columns))
+    finite = predicted.where(predicted.abs() <= MAX_READING)
+    completed = given.astype(float).fillna(finite.reindex(given.index, columns=given.columns))
     for row, column in np.argwhere(completed.isna().to_numpy())[:1]:
         raise GiofError(
-            f"{path}: there is no number for the sensor {given.columns[column]!r} at {given.index[row]}; "
+            f"{path}: there is no finite number for the sensor {given.columns[column]!r} at {given.index[row]}; "
             "predict every cell that the exported file leaves empty"
         )
     return completed
