@@ -1,4 +1,4 @@
-"""A study that release 0.2.0 wrote. `release-0.2.0/` has part of its tiny study, with the pointer cut to those files."""
+"""A study that release 0.2.0 wrote. `release-0.2.0/` has part of its tiny study, and a pointer cut to that part."""
 
 import shutil
 from pathlib import Path

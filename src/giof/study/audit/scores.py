@@ -106,7 +106,11 @@ def _rescoring_fault(subject: Subject, record_path: Path) -> str | None:
         return f"{checkpoint} cannot be scored: {type(error).__name__}"
     behind_the_reports = record_path in subject.tracked_runs and subject.is_original(checkpoint)
     for name, frame in frames.items():
-        if not _agree(frame, pd.read_parquet(outputs[name]), only):
+        try:
+            stored = pd.read_parquet(outputs[name])
+        except (OSError, ValueError):
+            return f"{outputs[name]} cannot be read"
+        if not _agree(frame, stored, only):
             return f"{checkpoint} does not give the scores in its {name}"
         tidy = subject.tidy(name.removesuffix(".parquet"))
         if behind_the_reports and not _agree(frame, tidy, only | _labels(settings)):
