@@ -49,6 +49,8 @@ training:
 # Each method's own `training` keys, and the `settings` of its `build`. All were chosen on validation days.
 # Under `datasets`, a method can have both again for one data set.
 per_method:
+  appnp: { settings: { teleport: 0.05 } }
+  appnp_context: { settings: { teleport: 0.05 } }
   monet: { settings: { width: 1.0 } }
   ecc: { settings: { mean: true } }
   anchored:
@@ -62,7 +64,9 @@ per_method:
 # The learning rates that the target `tuning` tries for every method.
 tuning_rates: [0.007, 0.014]
 # What the target `sweep` tries: for a method, a list of values for any of its `settings` and `training` keys.
-sweeps: []
+sweeps:
+  - { method: appnp, settings: { teleport: [0.05, 0.1, 0.2, 0.4] } }
+  - { method: gatv2, settings: { heads: [1, 2, 4] } }
 
 evaluation:
   # Mask realizations of each condition.

@@ -71,6 +71,18 @@ def test_the_order_of_nodes_and_edges_does_not_matter():
     torch.testing.assert_close(shuffled, made()(x, edge_index, edge_attr, batch)[order])
 
 
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_float64_channels_keep_their_range_beside_float32_features(unit):
+    x, edge_index, edge_attr, batch = three_graphs()
+    y = made().float()(x.float(), edge_index, unit * edge_attr, batch)
+    torch.testing.assert_close(y.double(), made()(x, edge_index, edge_attr, batch), rtol=0, atol=1e-4)
+
+
+def test_several_graphs_need_their_batch():
+    with pytest.raises(ValueError, match="batch is required"):
+        made()(*three_graphs()[:3], batch_size=3)
+
+
 def test_it_is_the_propagation_layer():
     geometry = random_geometry(0)
     edge_index, edge_attr, _ = joined([geometry])

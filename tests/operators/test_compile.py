@@ -116,6 +116,15 @@ def test_func_grad_and_vmap(case):
     torch.testing.assert_close(torch.vmap(gradient)(several), expected)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_vectorized_jacobian(case):
+    layer, x, rest = case
+    if isinstance(layer, BalancedTransportLayer):
+        pytest.skip("torch's older vmap cannot read whether the scaling has converged")
+    jacobians = [torch.autograd.functional.jacobian(lambda x: layer(x, *rest), x, vectorize=v) for v in (True, False)]
+    torch.testing.assert_close(*jacobians)
+
+
 def test_func_jvp(case):
     layer, x, rest = case
     direction = randn(*x.shape, seed=1)

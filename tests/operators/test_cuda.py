@@ -1,23 +1,14 @@
-"""On a GPU, the Triton kernel and plain torch each give what the CPU kernel gives."""
+"""On a GPU, plain torch gives what the CPU kernel gives."""
 
 import pytest
 import torch
 from graphs import joined, randn, random_family, random_geometry
 
 from giof import BalancedTransportLayer, GIOFConv, PropagationLayer, ResidualAdapter
-from giof.operators import portable, sparse
+from giof.operators import sparse
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch has no GPU")
 TOLERANCE = {torch.float32: 2e-4, torch.float64: 1e-10}
-
-
-@pytest.fixture(params=["triton", "triton-in-parts", "portable"], autouse=True)
-def _path(request, monkeypatch):
-    backend = portable if request.param == "portable" else pytest.importorskip("giof.operators.gpu")
-    monkeypatch.setattr(sparse, "_gpu_backend", lambda _: backend)
-    if request.param == "triton-in-parts":
-        monkeypatch.setattr(backend, "MAX_STATE_BYTES", 0)
-        monkeypatch.setattr(backend, "_SMALL_GRAPH", 0)
 
 
 def assert_same_on_both(function, *tensors):

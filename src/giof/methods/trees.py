@@ -9,8 +9,8 @@ import torch
 import xgboost
 from torch import Tensor, nn
 
-from giof.methods._calendar import Floats
 from giof.errors import GiofError
+from giof.methods._calendar import Floats
 from giof.methods._evidence import Evidence
 from giof.methods._interface import Method, Setup, Windows, weekday
 

@@ -8,7 +8,6 @@ stored as compressed rows. Rows are sorted by length, so that equal ones can be 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from giof.operators.native import Array, jit
@@ -57,9 +56,9 @@ def layout_size(nodes: Any, edges: Any, graphs: Any) -> Any:
     return 6 * nodes + 4 * edges + graphs + 4
 
 
-@register_jitable
+@jit
 def unpack(packed: Array, nodes: int, edges: int) -> Layout:
-    """View the parts of a layout, which is an array or a tensor."""
+    """View the parts of a layout."""
     size = 2 * nodes + 1 + 2 * edges
     rows = _unpack_rows(packed[nodes:], nodes, edges)
     transposed = _unpack_rows(packed[nodes + size :], nodes, edges)
@@ -67,7 +66,7 @@ def unpack(packed: Array, nodes: int, edges: int) -> Layout:
     return Layout(packed[:nodes], rows, transposed, rest[:nodes], rest[nodes : nodes + 1], rest[nodes + 1 :])
 
 
-@register_jitable
+@jit
 def _unpack_rows(packed: Array, nodes: int, edges: int) -> Rows:
     slots = packed[2 * nodes + 1 :]
     return Rows(packed[:nodes], packed[nodes : 2 * nodes + 1], slots[:edges], slots[edges : 2 * edges])

@@ -45,7 +45,7 @@ def backward(
 ) -> tuple[Tensor, Tensor | None]:
     """Give the gradient of `x`, and of each sample's entries, for a series of one segment."""
     source, target = problem.edge_index
-    edges, diagonal = matrix(problem, plan)
+    edges, diagonal = _matrix(problem, plan)
     states = _horner(problem, plan) if for_entries else []
     dedges = dy.new_zeros(len(dy), len(source))
     ddiagonal = dy.new_zeros(dy.shape[:2])
@@ -69,7 +69,7 @@ def _exit_rates(problem: Problem, rates: Tensor) -> Tensor:
     return rates.new_zeros(len(rates), problem.x.shape[1]).index_add(1, problem.edge_index[1], rates)
 
 
-def matrix(problem: Problem, plan: SharedPlan) -> tuple[Tensor, Tensor]:
+def _matrix(problem: Problem, plan: SharedPlan) -> tuple[Tensor, Tensor]:
     """Give the values of the edges and the diagonal, each with a last dimension of 1."""
     if problem.coefficients:
         edges, diagonal = problem.entries.split([problem.edge_index.shape[1], problem.x.shape[1]], dim=1)
@@ -82,7 +82,7 @@ def matrix(problem: Problem, plan: SharedPlan) -> tuple[Tensor, Tensor]:
 def _horner(problem: Problem, plan: SharedPlan) -> list[Tensor]:
     """Give the states `h_0`, `h_1` and so on of one segment."""
     source, target = problem.edge_index
-    edges, diagonal = matrix(problem, plan)
+    edges, diagonal = _matrix(problem, plan)
     *earlier, last = plan.coefficients
     states = [last * problem.x]
     for coefficient in reversed(earlier):

@@ -25,6 +25,8 @@ def is_transformed(*tensors: Tensor) -> bool:
     """Tell whether `torch.func` or forward-mode autograd is at work. Those see only into plain torch code."""
     if torch._C._are_functorch_transforms_active():
         return True
+    if any(map(torch._C._functorch.is_legacy_batchedtensor, tensors)):  # As in a vectorized Jacobian.
+        return True
     return any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors)
 
 

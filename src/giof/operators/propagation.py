@@ -103,20 +103,27 @@ class GIOFConv(_Selecting, Residual):
         sample = checks.features(x, nodes, self.in_channels)
         edge_index = checks.edges(edge_index)
         channels = checks.channel_table("edge_attr", edge_attr, edge_index.shape[1], self.edge_dim)
-        channels = checks.non_negative("edge_attr", channels.to(torch.promote_types(x.dtype, torch.float32)))
+        channels = checks.non_negative("edge_attr", sparse.widened(channels))
         source, target = edge_index
 
         if batch is None:
+            if batch_size not in (None, 1):
+                raise ValueError(f"batch is required, since batch_size is {batch_size}")
             pattern = Pattern(edge_index, nodes)
             graphs = Graphs(nodes)
         else:
             batch = checks.graph_numbers(batch, nodes)
             if batch_size is None:
                 batch_size = int(batch.max().clamp(min=0)) + 1 if nodes else 0
+            elif isinstance(batch_size, float):
+                raise ValueError(f"batch_size must be an integer, not {batch_size!r}")
             pattern = Pattern(edge_index, nodes, batch, batch_size)
             graphs = Graphs(nodes, batch_size, batch, batch.index_select(0, target))
-        channels = graphs.normalized(channels * (source != target).unsqueeze(1))
-        rates = graphs.mixed(self.scaled_weights(graphs.mean(sample)), channels)
+        weights = self.scaled_weights(graphs.mean(sample))
+        # Normalized in the better of the two precisions, so that neither loses digits or range.
+        channels = channels.to(torch.promote_types(channels.dtype, weights.dtype))
+        bases = graphs.normalized(channels * (source != target).unsqueeze(1))
+        rates = graphs.mixed(weights, bases.to(weights.dtype))
         return self.around(lambda h: sparse.exponential(pattern, rates, h), sample)[0]
 
     def reset_parameters(self) -> None:

@@ -4,11 +4,7 @@
 directly, which is quicker and lets the forward pass keep its states for the backward pass.
 """
 
-import os
-import shutil
 from collections.abc import Sequence
-from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -102,7 +98,9 @@ class _Series(torch.autograd.Function):
         x, entries, edge_index, layout, kept = ctx.saved_tensors
         problem = Problem(x, entries, ctx.coefficients, edge_index, layout)
         for_entries = ctx.needs_input_grad[1]
-        if ctx.plan is None or is_differentiated(dy, x, entries):
+        if is_transformed(dy):
+            dx, dentries = _differentiable_backward(dy, for_entries, *problem)
+        elif ctx.plan is None or is_differentiated(dy, x, entries):
             dx, dentries = torch.ops.giof.series_backward(dy, for_entries, *problem)
         else:
             dx, dentries = _backward(_backend(x), problem, ctx.plan, dy, kept, for_entries)
@@ -111,21 +109,7 @@ class _Series(torch.autograd.Function):
 
 def _backend(x: Tensor) -> Any:
     """Choose the module whose `plan`, `forward` and `backward` serve the device of `x`."""
-    if x.is_cpu:
-        return cpu
-    return _gpu_backend(x.device) if x.is_cuda else portable
-
-
-@cache
-def _gpu_backend(device: torch.device) -> Any:
-    """Choose Triton where it can run. It needs a recent NVIDIA card, and a C compiler to build its launchers."""
-    has_compiler = "CC" in os.environ or shutil.which("gcc") or shutil.which("clang")
-    is_recent = torch.version.cuda and torch.cuda.get_device_capability(device) >= (8, 0)
-    if not (find_spec("triton") and has_compiler and is_recent):
-        return portable
-    from giof.operators import gpu
-
-    return gpu
+    return cpu if x.is_cpu else portable
 
 
 def _is_short(plan: Any) -> bool:
