@@ -31,6 +31,8 @@ def main() -> None:
         models = {"ours": ours, "pyg": theirs}
         ms = milliseconds({name: partial(Optimizer(m, 0.01, 1.0).update, batch, 1e-3) for name, m in models.items()})
         row(f"`{method}`", f"{ms['ours']:.1f}", f"{ms['pyg']:.1f}", f"{ms['pyg'] / ms['ours']:.1f}x")
+    update = partial(Optimizer(task.model("giof", {}, seed=0), 0.01, 1.0).update, batch, 1e-5)
+    row("`giof`", f"{milliseconds({'giof': update}, rounds=10)['giof']:.1f}", "", "")
 
 
 if __name__ == "__main__":

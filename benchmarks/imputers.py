@@ -21,9 +21,10 @@ from giof.experiment.masks import generator
 from giof.experiment.task import Dataset, Task
 from giof.experiment.training import validator
 from giof.experiment.windows import Period
-from giof.methods._interface import Windows
+from giof.methods import Windows
 from giof.report.benchmark import PATTERNS
 from giof.report.summary import where
+from giof.study.plan import Plan, stored_config
 
 RESULTS, DATASET = Path("results/benchmark"), "bay-94"
 Impute = Callable[[np.ndarray], np.ndarray]
@@ -99,7 +100,10 @@ def fitted(task: Task, fit: Callable[[Tool], Impute]) -> tuple[float, float, Too
 
 def main() -> None:
     torch.set_num_threads(1)
-    files = (RESULTS / "runs" / DATASET / f"{name}.parquet" for name in ("readings", "sensors", "edges"))
+    plan = Plan(stored_config(RESULTS))
+    prepared = RESULTS / "runs" / plan.prepared[DATASET].folder
+    geometry = RESULTS / "runs" / plan.geometry[DATASET].folder
+    files = (prepared / "readings.parquet", geometry / "sensors.parquet", geometry / "edges.parquet")
     task = Task(Dataset.load(DATASET, *files), 1.0, 24)
     scores, runs = (where(pd.read_parquet(RESULTS / f"{name}.parquet"), dataset=DATASET) for name in ("scores", "runs"))
     masks, seconds = where(scores, method="lookup"), runs.groupby("method")["train_seconds"].mean()

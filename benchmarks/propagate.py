@@ -8,6 +8,7 @@ from plain_torch import Form, forms
 from torch import Tensor
 
 from giof import OperatorFamily
+from giof.network.geometry import Geometry
 
 
 def arguments(family: OperatorFamily, samples: int = 16, features: int = 16, scale: float = 2.0) -> list[Tensor]:
@@ -35,17 +36,23 @@ def compare(family: OperatorFamily) -> dict[str, float]:
     return milliseconds({name: partial(both_ways, form, given) for name, form in every.items()})
 
 
-def main() -> None:
-    geometry = pems_bay(__doc__)
+def families(geometry: Geometry) -> dict[str, OperatorFamily]:
+    """Make the three graphs of PEMS-BAY: all eight channels, and the road edges in three bands or as one channel."""
     road = geometry.channels[:, :3].any(axis=1)
-    edges, bands = geometry.edge_index[:, road], geometry.channels[road, :3]
-    families = [
+    edges = geometry.edge_index[:, road]
+    bands = geometry.channels[road, :3]
+    made = [
         OperatorFamily(geometry.edge_index, geometry.channels),
         OperatorFamily(edges, bands, geometry.size),
         OperatorFamily(edges, bands.sum(axis=1), geometry.size),
     ]
-    results = [compare(family) for family in families]
-    table("Form", *(f"{family.num_edges:,} edges, R = {family.num_channels}" for family in families))
+    return {f"{family.num_edges:,} edges, R = {family.num_channels}": family for family in made}
+
+
+def main() -> None:
+    graphs = families(pems_bay(__doc__))
+    results = [compare(family) for family in graphs.values()]
+    table("Form", *graphs)
     for name in results[0]:
         row(f"`{name}`", *(f"{ms[name]:.1f} ms ({ms[name] / ms['kernel']:.1f}x)" for ms in results))
 

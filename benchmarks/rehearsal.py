@@ -1,6 +1,6 @@
 """Times the `paper` study at full size: simulated readings on the real graphs, downloaded from this machine.
 
-The protocol is unchanged, unless `--seeds` shortens it. The scores are no result, and stay in a temporary folder.
+The protocol is unchanged, unless an option shortens it. The scores are no result, and stay in a temporary folder.
 """
 
 import argparse
@@ -87,15 +87,21 @@ def main() -> None:
     parser.add_argument("graphs", type=Path, help="a folder with the four graph files, at any depth")
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--seeds", type=int, default=3, help="how many seeds to train")
-    arguments, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="giof-rehearsal-"))
+    parser.add_argument("--methods", nargs="+", help="the rows of Table 1, in place of the study's own")
+    arguments = parser.parse_args()
+    folder = Path(tempfile.mkdtemp(prefix="giof-rehearsal-"))
     (served := folder / "served").mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         config = publish(arguments.graphs, served, f"http://127.0.0.1:{server.server_port}")
-        (folder / "config.json").write_text(json.dumps(config | {"seeds": list(range(arguments.seeds))}))
+        config["seeds"] = list(range(arguments.seeds))
+        if arguments.methods:
+            config["methods"] = arguments.methods
+        (folder / "config.json").write_text(json.dumps(config))
         print(f"Working in {folder}", flush=True)
         snakefile, started = Path(__file__).resolve().parents[1] / "Snakefile", time.perf_counter()
         command = ["--snakefile", snakefile, "--cores", str(arguments.cores), "--configfile", "config.json"]
+        command += ["--quiet", "rules", "host"]
         environment = os.environ | {"no_proxy": "127.0.0.1"}
         subprocess.run([sys.executable, "-m", "snakemake", *command], cwd=folder, env=environment, check=True)
         report(folder, (time.perf_counter() - started) / 60, arguments.cores)

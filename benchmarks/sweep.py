@@ -34,7 +34,7 @@ def lead(case: str, family: OperatorFamily, **sizes: float) -> float:
     ms = milliseconds({"kernel": partial(both_ways, family.propagate, given), **calls})
     best, by_edge = min(rivals, key=ms.__getitem__), 1e3 * ms["kernel"] / family.num_edges
     row(
-        case, f"{ms['kernel']:.1f}", f"{by_edge:.2f}", f"`{best}`", f"{ms[best]:.1f}", f"{ms[best] / ms['kernel']:.1f}x"
+        case, f"{ms['kernel']:.2f}", f"{by_edge:.2f}", f"`{best}`", f"{ms[best]:.1f}", f"{ms[best] / ms['kernel']:.1f}x"
     )
     return ms[best] / ms["kernel"]
 
@@ -47,6 +47,8 @@ def main() -> None:
     leads += [lead(f"{name} {size}", family, **{name: size}) for name, sizes in SWEEPS.items() for size in sizes]
     for graph in map(scattered, NODES):
         leads.append(lead(f"nodes {graph.size:,}", OperatorFamily(graph.edge_index, graph.channels)))
+    small = scattered(90)
+    lead("90 nodes, 3 samples, 5 features", OperatorFamily(small.edge_index, small.channels), samples=3, features=5)
     print(f"\nGeometric mean {statistics.geometric_mean(leads):.1f}x, least {min(leads):.1f}x")
 
 
