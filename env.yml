@@ -1,8 +1,8 @@
 # conda env create --file env.yml   (from the repository root)
 name: giof
+# Not `nodefaults`: conda 26.7 asks for it as a channel, and fails behind a mirror of conda-forge.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

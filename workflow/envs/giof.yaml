@@ -1,8 +1,8 @@
 # The jobs' environment under `snakemake --sdm conda`, with the versions of constraints.txt. Snakemake copies this file,
 # so it can name no other. giof itself is not installed: each job's command puts the checkout's src/ on Python's path.
+# Not `nodefaults`: conda 26.7 asks for it as a channel, and fails behind a mirror of conda-forge.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
