@@ -20,14 +20,14 @@ BENEFITS = [0.6, 0.4, 0.1]
 
 @pytest.fixture(scope="module")
 def outages():
-    """Errors under the study's own regional masks, where every region starts among the hardest sensors.
+    """Errors under the study's own regional masks, where small regions favour the hardest sensors.
 
     Returns the sums by sensor, and the lookup's true MAE at the average sensor.
     """
     rng = np.random.default_rng(0)
     sensors = 30
     windows = 600
-    ranks = np.abs(np.arange(sensors) - np.arange(20)[:, None]).argsort(axis=1).argsort(axis=1)
+    ranks = np.abs(np.arange(sensors) - np.arange(24)[:, None]).argsort(axis=1).argsort(axis=1)
     masks = Masks("line", ranks.astype(np.int32), steps=1)
     lookup_errors = np.linspace(5, 1, sensors) * rng.gamma(4, 1 / 4, size=(windows, sensors))
     parts = []

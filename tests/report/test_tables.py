@@ -78,8 +78,8 @@ def test_one_seed_shows_no_deviation():
 def test_table1_sets_each_method_that_is_not_in_the_paper_against_giof():
     table = first_table(mixed_frames())
     assert [row[:2] for row in table.rows[4:]] == [
-        ["gain over my_net † (%)", "-25.0 [-25.0, -25.0]"],
-        ["gain over Lookup † (%)", "+37.5 [+37.5, +37.5]"],
+        ["GIOF's gain over my_net † (%)", "-25.0 [-25.0, -25.0]"],
+        ["GIOF's gain over Lookup † (%)", "+37.5 [+37.5, +37.5]"],
     ]
     assert table.values["a_0.2_giof_gain_low"].tolist() == pytest.approx([np.nan, np.nan, -25, 37.5], nan_ok=True)
 

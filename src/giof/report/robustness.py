@@ -22,8 +22,8 @@ UNREACHABLE = FAR + 1
 #: The share of the space between two bins over which the methods are set side by side.
 _GROUP_WIDTH = 0.7
 _CONTROLLED = (
-    "at the average sensor, since regions hide some sensors far more often than others: each sensor's own level is "
-    "removed, and the lookup on the same cells is the control, so it is flat."
+    "that of the average sensor, since regions hide some sensors far more often than others. Each sensor's own level "
+    "is removed, and so is the lookup's variation on the same cells, which makes the lookup flat."
 )
 
 

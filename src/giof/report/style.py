@@ -2,6 +2,7 @@
 
 import math
 import string
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,6 +36,10 @@ _LEAST_PANELS = 1.6
 #: About this many characters of a legend fit over one panel, and a marker takes the room of some more.
 _LEGEND_CHARACTERS = 50
 _MARKER_CHARACTERS = 7
+#: The note under a figure wraps at this many characters for each inch of width. Each of its lines adds to the height.
+_NOTE_CHARACTERS = 16.5
+_NOTE_LINE_INCHES = 0.125
+_LEGEND_INCHES = 0.35
 
 _SETTINGS: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # Ships with matplotlib, so every machine draws the same.
@@ -90,13 +95,15 @@ def figure(name: str, outputs: Mapping[str, Path], rows: int, columns: int, note
     theme = sns.axes_style("ticks") | sns.plotting_context("paper") | _SETTINGS
     with matplotlib.rc_context(matplotlib.rcParamsDefault | theme):
         width = max(columns, _LEAST_PANELS) * PANEL_WIDTH_INCHES
-        height = rows * PANEL_HEIGHT_INCHES + 0.6
+        line_length = int(width * _NOTE_CHARACTERS)
+        lines = [line for paragraph in note.splitlines() for line in textwrap.wrap(paragraph, line_length)]
+        height = rows * PANEL_HEIGHT_INCHES + _LEGEND_INCHES + len(lines) * _NOTE_LINE_INCHES
         canvas = Figure(figsize=(width, height), layout="constrained")
         axes = canvas.subplots(rows, columns, squeeze=False)
         yield axes
         for letter, panel in zip(string.ascii_letters, axes.flat, strict=False):
             panel.title.set(text=f"({letter}) {panel.get_title()}")
-        canvas.supxlabel(note, fontsize=7.5, color="#444444", wrap=True)
+        canvas.supxlabel("\n".join(lines), fontsize=7.5, color="#444444")
         canvas.savefig(outputs[f"{name}.pdf"], metadata={"CreationDate": None, "Creator": None, "Producer": None})
         canvas.savefig(outputs[f"{name}.png"], dpi=200, metadata={"Software": None})
 

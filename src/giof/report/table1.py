@@ -33,7 +33,7 @@ def table1(
     values = pd.DataFrame(index=pd.Index(methods, name="method"))
     header = ["Method"]
     names = [row_name(frames.runs, method) for method in methods]
-    names += [f"gain over {method_name(method)} (%)" for method in others]
+    names += [f"GIOF's gain over {method_name(method)} (%)" for method in others]
     columns = [names]
 
     for dataset, share in product(datasets, shares):
