@@ -85,8 +85,8 @@ def gain(maes: pd.DataFrame, method: str, rivals: Sequence[str]) -> Estimate:
 def interval_note(days: pd.DataFrame) -> str:
     """Say how the intervals were made, for the notes under a table."""
     note = (
-        f"Brackets hold 95% intervals from a paired bootstrap over test days and seeds. "
-    note += f"They need {MIN_BLOCKS} test days."
+        "Brackets hold 95% intervals from a paired bootstrap over test days and seeds. "
+        f"They need {MIN_BLOCKS} test days."
     )
     if (_window_days(days) > 1).any():
         note += " Where a window lasts several days, those are drawn as one block, and count as one."
