@@ -30,7 +30,7 @@ class ScoredStudy:
 def compare(first: ScoredStudy, second: ScoredStudy) -> str:
     """Give, as Markdown, a table of the second study's MAEs against the first's, and a list of what is left out."""
     values: list[dict[str, object]] = []
-    left_out = []
+    left_out: list[str] = []
     for dataset in dict.fromkeys([*first.datasets, *second.datasets]):
         obstacle = _obstacle(first, second, dataset)
         if obstacle is None:
