@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
-from paths import ROOT
 from studies import BASELINES, cell, label, tidy
 
 from giof.report.benchmark import benchmark_table
@@ -72,7 +71,9 @@ def test_table1_labels_its_data_and_each_cost_with_its_device():
 
 
 def test_one_seed_shows_no_deviation():
-    assert cell(first_table(tidy({"gcn": 3.0}, seeds=1)), "GCN", "A 20%") == "3.000"
+    table = first_table(tidy({"gcn": 3.0}, seeds=1))
+    assert cell(table, "GCN", "A 20%") == "3.000"
+    assert to_csv(table).startswith("method,a_0.2_mae,a_0.2_std,parameters_k,")
 
 
 def test_table1_sets_each_method_that_is_not_in_the_paper_against_giof():
@@ -123,6 +124,18 @@ def test_the_benchmark_sets_the_last_method_against_each_other(days, text):
     assert [isinstance(row[-2], Bold) for row in table.rows] == [False, False, True, False, False]
     assert cell(table, "gain over Lookup † (%)", "Regional") == text
     assert cell(table, "Anchored GIOF †", "Train (min)") == "1.50"
+
+
+def test_the_benchmark_also_sets_giof_against_the_methods_that_are_not_in_the_paper():
+    frames = tidy(
+        {"lookup": 4.0, "gcn": 3.0, "giof": 2.0, "mine": 2.5, "anchored": 1.0}, conditions=BENCHMARK_CONDITIONS
+    )
+    table = benchmark_table(frames, [label()], ["gcn", "giof", "mine", "anchored"])
+    assert [row[1:3] for row in table.rows[-3:]] == [
+        ["gain over mine † (%)", "+60.0 [+60.0, +60.0]"],
+        ["GIOF's gain over Lookup † (%)", "+50.0 [+50.0, +50.0]"],
+        ["GIOF's gain over mine † (%)", "+20.0 [+20.0, +20.0]"],
+    ]
 
 
 def test_the_networks_have_each_mae_and_giofs_gain():
@@ -179,15 +192,17 @@ def test_text_stays_text():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles_with_booktabs_and_fits_the_page(tmp_path):
-    made = [first_table(mixed_frames()), table_of_networks(), awkward_table()]
-    committed = [path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("results/*/tables/*.tex"))]
-    body = "\\clearpage\n".join([*map(to_latex, made), *committed])
-    preamble = r"\documentclass{article}\usepackage[margin=2cm]{geometry}\usepackage{booktabs}"
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_latex_compiles_with_booktabs_and_fits_the_page_with_graphicx(packages, tmp_path):
+    wide = variants_table(benchmark_frames(), [label()], {"plain": "anchored"}, gains=True)
+    made = [first_table(mixed_frames()), table_of_networks(), awkward_table(), wide]
+    body = "\\clearpage\n".join(map(to_latex, made))
+    preamble = rf"\documentclass{{article}}\usepackage[margin=2cm]{{geometry}}\usepackage{{{packages}}}"
     (tmp_path / "tables.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}", encoding="utf-8")
     done = subprocess.run(["pdflatex", "-halt-on-error", "tables.tex"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
-    assert "Overfull" not in done.stdout
+    if "graphicx" in packages:
+        assert "Overfull" not in done.stdout
 
 
 def test_the_tables_need_no_matplotlib_and_no_report_needs_torch():

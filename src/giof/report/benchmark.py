@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from giof.protocol import BLOCK_LEVEL, LEVEL, REFERENCE
+from giof.protocol import BLOCK_LEVEL, LEVEL, REFERENCE, SUBJECT
 from giof.report.bootstrap import Estimate, gain, interval_note, resampled_maes
-from giof.report.names import DatasetLabel, data_note, method_name, percent
+from giof.report.names import PAPER_METHODS, DatasetLabel, data_note, method_name, percent
 from giof.report.summary import (
     TidyFrames,
     averaging_note,
@@ -21,7 +21,10 @@ PATTERNS = ("regional", "sensor", "point", "block")
 
 
 def benchmark_table(frames: TidyFrames, datasets: list[DatasetLabel], methods: list[str]) -> ReportTable:
-    """Give each data set a row for the lookup and for each method, and then the last method's gains."""
+    """Give each data set a row for the lookup and for each method, and then the paired gains.
+
+    Those are the last method's over each other, and GIOF's over each of the rest that is not in the paper.
+    """
     methods = [REFERENCE, *methods]
     frames = frames.where(method=methods)
     parts = []
@@ -31,7 +34,8 @@ def benchmark_table(frames: TidyFrames, datasets: list[DatasetLabel], methods: l
         values = _values(of_dataset, dataset, methods)
         parts.append(values)
         rows += _error_rows(values, of_dataset.runs, dataset, methods)
-        rows += _gain_rows(values, methods[:-1])
+        rows += _gain_rows(values, ["gain_over_it", "gain_low", "gain_high"], "gain")
+        rows += _gain_rows(values, ["giof_gain", "giof_gain_low", "giof_gain_high"], "GIOF's gain")
 
     caption = (
         f"Test MAE with {percent(frames.runs['share'].iloc[0])} of the training days. {percent(LEVEL)} is hidden, "
@@ -40,8 +44,8 @@ def benchmark_table(frames: TidyFrames, datasets: list[DatasetLabel], methods: l
     header = ["Data set", "Method", *map(str.title, PATTERNS), "Train (min)"]
     notes = [
         f"{averaging_note(frames.scores)} The lowest mean is bold.",
-        f"A gain is the percentage by which the MAE of {method_name(methods[-1])} is lower. "
-        f"{interval_note(frames.days)} "
+        f"A gain is the percentage by which the MAE of {method_name(methods[-1])} is lower, unless it is called "
+        f"GIOF's. {interval_note(frames.days)} "
         f"Training is on one thread of {' and '.join(devices(frames.runs))}, with validation.",
         *row_notes(frames.runs, methods),
     ]
@@ -69,6 +73,8 @@ def _values(frames: TidyFrames, dataset: DatasetLabel, methods: list[str]) -> pd
             if method != last:
                 estimate = gain(maes, last, [method])
                 row |= {"gain_over_it": estimate.value, "gain_low": estimate.low, "gain_high": estimate.high}
+            if method not in PAPER_METHODS and SUBJECT in methods and last not in (method, SUBJECT):
+                row |= gain(maes, SUBJECT, [method]).columns("giof_gain")
             rows.append(row)
     return pd.DataFrame(rows)
 
@@ -87,10 +93,11 @@ def _error_rows(values: pd.DataFrame, runs: pd.DataFrame, dataset: DatasetLabel,
     return rows
 
 
-def _gain_rows(values: pd.DataFrame, rivals: list[str]) -> list[list[str]]:
+def _gain_rows(values: pd.DataFrame, columns: list[str], whose: str) -> list[list[str]]:
+    """Give a row to each method that has a gain and its interval in these `columns`."""
+    numbers = values.set_index("method").reindex(columns=columns).dropna(how="all")
     rows = []
-    for rival in rivals:
-        by_pattern = where(values, method=rival)
-        gains = [Estimate(row.gain_over_it, row.gain_low, row.gain_high) for row in by_pattern.itertuples()]
-        rows.append(["", f"gain over {method_name(rival)} (%)", *(estimate.text() for estimate in gains), ""])
+    for rival, by_pattern in numbers.groupby("method", sort=False):
+        gains = [Estimate(*estimate).text() for estimate in by_pattern.to_numpy()]
+        rows.append(["", f"{whose} over {method_name(rival)} (%)", *gains, ""])
     return rows

@@ -58,7 +58,7 @@ def networks_table(
     header = ["Method", *(dataset.with_unit for dataset in datasets)]
     notes = [f"{_sample_note(frames, datasets)} {interval_note(frames.days)}", *row_notes(frames.runs, methods)]
     if BEST_BASELINE in rivals:
-        notes[0] += f" The best of the paper's {len(baselines)} baselines is chosen anew in each replicate."
+        notes[0] += f" The best of the {len(baselines)} baselines from the paper is chosen anew in each replicate."
     return ReportTable(caption, data_note(datasets), pd.DataFrame(values), header, rows_of(columns), notes)
 
 

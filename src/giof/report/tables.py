@@ -102,7 +102,7 @@ def to_markdown(table: ReportTable) -> str:
 
 
 def to_latex(table: ReportTable) -> str:
-    """Write the table for a document that loads booktabs. It needs no other package."""
+    """Write the table for a document that loads booktabs. If it loads graphicx too, a wide table shrinks to fit."""
     alignments = ["r" if _is_numeric(cells) else "l" for cells in zip(*table.rows, strict=True)]
     headers = [_latex_header(header, alignment) for header, alignment in zip(table.header, alignments, strict=True)]
     # Without \relax, a row that starts with "[" would be an argument of the line break before it.
@@ -111,13 +111,15 @@ def to_latex(table: ReportTable) -> str:
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_latex_text(table.caption)} \textbf{{{_latex_text(table.data)}}}}}",
+        r"\providecommand{\resizebox}[3]{#3}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join(alignments)}}}",
         r"\toprule",
         " & ".join(headers) + r" \\",
         r"\midrule",
         *body,
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         *(rf"\par\smallskip {_latex_text(note)}" for note in table.notes),
         r"\end{table}",
     ]
