@@ -48,7 +48,7 @@ FORMER = [f"work/{STUDY}/former-study-kept"] if is_former_study(Path(RESULTS)) e
 
 IN_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 PYTHON_PATH = os.pathsep.join(filter(None, [str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
-# How every command starts. It is joined to the rest, since under `module` a command's `{NAME}` cannot see our names.
+# How every command starts. Rules put it in with an f-string, since under `module` Snakemake cannot look up our names.
 # A job has one thread. glibc is told to keep freed memory, or page faults take up to a quarter of a training.
 GIOF = (
     f"PYTHONPATH={shlex.quote(PYTHON_PATH)} OMP_NUM_THREADS=1"
@@ -102,7 +102,7 @@ def record_of(step):
 
 def tidy(*names):
     """List some of the tidy files, and the record that vouches for them."""
-    return [*expand(RESULTS + "/{name}.parquet", name=names), record_of("collect")]
+    return [*expand(f"{RESULTS}/{{name}}.parquet", name=names), record_of("collect")]
 
 
 def download_settings(wildcards):
@@ -141,7 +141,7 @@ def data_of_wildcards(wildcards):
 
 def checkpoint_files(runs):
     folders = [PLAN.training(run).folder for run in runs if PLAN.is_trained(run)]
-    return expand(RUNS + "/{folder}/{name}", folder=folders, name=["checkpoint.pt", "train.json"])
+    return expand(f"{RUNS}/{{folder}}/{{name}}", folder=folders, name=["checkpoint.pt", "train.json"])
 
 
 def training_records(runs):
@@ -158,7 +158,7 @@ def score_files(runs):
 
 
 def reuse_files():
-    return [RESULTS + "/reused.csv", record_of("reuse")] if PLAN.config["reuse"] else []
+    return [f"{RESULTS}/reused.csv", record_of("reuse")] if PLAN.config["reuse"] else []
 
 
 def made_here(runs):
@@ -196,8 +196,8 @@ def every_run_file(wildcards):
 def every_report_file():
     files = [*reuse_files(), *tidy("scores", "days", "hops", "by_sensor", "runs")]
     if PROTOCOL == "paper":
-        files += [RESULTS + "/cost.parquet", record_of("cost")]
-    files += [RESULTS + "/runs.dvc", record_of("track_runs")]
+        files += [f"{RESULTS}/cost.parquet", record_of("cost")]
+    files += [f"{RESULTS}/runs.dvc", record_of("track_runs")]
     for step in REPORTS.jobs.keys() - {"reuse", "collect", "cost", "track_runs", "track"}:
         files += getattr(rules, step).output
     return sorted(map(str, files))

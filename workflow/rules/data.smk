@@ -6,30 +6,30 @@ rule download:
     output:
         temp(f"work/{STUDY}/downloaded/{{dataset}}"),
     log:
-        LOGS + "/download/{dataset}.log",
+        f"{LOGS}/download/{{dataset}}.log",
     benchmark:
-        BENCHMARKS + "/download/{dataset}.tsv"
+        f"{BENCHMARKS}/download/{{dataset}}.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
     params:
         settings=download_settings,
     shell:
-        GIOF + " step download " + FILES
+        f"{GIOF} step download {FILES}"
 
 
 rule prepare:
     input:
         ancient(rules.download.output),
     output:
-        RUNS + "/{dataset}/prepared/{data}/readings.parquet",
-        RUNS + "/{dataset}/prepared/{data}/locations.parquet",
-        RUNS + "/{dataset}/prepared/{data}/distances.parquet",
-        RUNS + "/{dataset}/prepared/{data}/prepare.json",
+        f"{RUNS}/{{dataset}}/prepared/{{data}}/readings.parquet",
+        f"{RUNS}/{{dataset}}/prepared/{{data}}/locations.parquet",
+        f"{RUNS}/{{dataset}}/prepared/{{data}}/distances.parquet",
+        f"{RUNS}/{{dataset}}/prepared/{{data}}/prepare.json",
     log:
-        LOGS + "/prepare/{dataset}/{data}.log",
+        f"{LOGS}/prepare/{{dataset}}/{{data}}.log",
     benchmark:
-        BENCHMARKS + "/prepare/{dataset}/{data}.tsv"
+        f"{BENCHMARKS}/prepare/{{dataset}}/{{data}}.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -39,24 +39,24 @@ rule prepare:
     params:
         settings=settings_at("{dataset}/prepared/{data}"),
     shell:
-        GIOF + " step prepare --sources {resources.sources:q} " + FILES
+        f"{GIOF} step prepare --sources {{resources.sources:q}} {FILES}"
 
 
 rule geometry:
     input:
         ancient(rules.prepare.output),
     output:
-        RUNS + "/{dataset}/prepared/{data}/geometry/{geometry}/sensors.parquet",
-        RUNS + "/{dataset}/prepared/{data}/geometry/{geometry}/edges.parquet",
-        RUNS + "/{dataset}/prepared/{data}/geometry/{geometry}/geometry.json",
+        f"{RUNS}/{{dataset}}/prepared/{{data}}/geometry/{{geometry}}/sensors.parquet",
+        f"{RUNS}/{{dataset}}/prepared/{{data}}/geometry/{{geometry}}/edges.parquet",
+        f"{RUNS}/{{dataset}}/prepared/{{data}}/geometry/{{geometry}}/geometry.json",
     log:
-        LOGS + "/geometry/{dataset}/{data}-{geometry}.log",
+        f"{LOGS}/geometry/{{dataset}}/{{data}}-{{geometry}}.log",
     benchmark:
-        BENCHMARKS + "/geometry/{dataset}/{data}-{geometry}.tsv"
+        f"{BENCHMARKS}/geometry/{{dataset}}/{{data}}-{{geometry}}.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
     params:
         settings=settings_at("{dataset}/prepared/{data}/geometry/{geometry}"),
     shell:
-        GIOF + " step geometry " + FILES
+        f"{GIOF} step geometry {FILES}"

@@ -4,15 +4,15 @@
 rule table1:
     input:
         tidy("scores", "days", "runs"),
-        RESULTS + "/cost.parquet",
+        f"{RESULTS}/cost.parquet",
         record_of("cost"),
     output:
-        report(multiext(TABLES + "/table1", ".md", ".csv", ".tex"), caption="../report/table1.rst", category="Tables"),
+        report(multiext(f"{TABLES}/table1", ".md", ".csv", ".tex"), caption="../report/table1.rst", category="Tables"),
         record_of("table1"),
     log:
-        LOGS + "/table1.log",
+        f"{LOGS}/table1.log",
     benchmark:
-        BENCHMARKS + "/table1.tsv"
+        f"{BENCHMARKS}/table1.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -20,7 +20,7 @@ rule table1:
         settings=settings_of("table1"),
         data=DATA_KINDS,
     shell:
-        GIOF + " step table1 " + FILES
+        f"{GIOF} step table1 {FILES}"
 
 
 if PLAN.config["ablations"]:
@@ -30,13 +30,13 @@ if PLAN.config["ablations"]:
             tidy("scores", "runs"),
         output:
             report(
-                multiext(TABLES + "/table4", ".md", ".csv", ".tex"), caption="../report/table4.rst", category="Tables"
+                multiext(f"{TABLES}/table4", ".md", ".csv", ".tex"), caption="../report/table4.rst", category="Tables"
             ),
             record_of("table4"),
         log:
-            LOGS + "/table4.log",
+            f"{LOGS}/table4.log",
         benchmark:
-            BENCHMARKS + "/table4.tsv"
+            f"{BENCHMARKS}/table4.tsv"
         localrule: True
         conda:
             "../envs/giof.yaml"
@@ -44,21 +44,21 @@ if PLAN.config["ablations"]:
             settings=settings_of("table4"),
             data=DATA_KINDS,
         shell:
-            GIOF + " step table4 " + FILES
+            f"{GIOF} step table4 {FILES}"
 
 
 rule robustness_figures:
     input:
         tidy("scores", "by_sensor"),
     output:
-        report(multiext(FIGURES + "/figure2", ".png", ".pdf"), caption="../report/figure2.rst", category="Figures"),
-        report(multiext(FIGURES + "/figure5", ".png", ".pdf"), caption="../report/figure5.rst", category="Figures"),
-        report(multiext(FIGURES + "/figure6", ".png", ".pdf"), caption="../report/figure6.rst", category="Figures"),
+        report(multiext(f"{FIGURES}/figure2", ".png", ".pdf"), caption="../report/figure2.rst", category="Figures"),
+        report(multiext(f"{FIGURES}/figure5", ".png", ".pdf"), caption="../report/figure5.rst", category="Figures"),
+        report(multiext(f"{FIGURES}/figure6", ".png", ".pdf"), caption="../report/figure6.rst", category="Figures"),
         record_of("robustness_figures"),
     log:
-        LOGS + "/robustness_figures.log",
+        f"{LOGS}/robustness_figures.log",
     benchmark:
-        BENCHMARKS + "/robustness_figures.tsv"
+        f"{BENCHMARKS}/robustness_figures.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -66,22 +66,22 @@ rule robustness_figures:
         settings=settings_of("robustness_figures"),
         data=DATA_KINDS,
     shell:
-        GIOF + " step robustness_figures " + FILES
+        f"{GIOF} step robustness_figures {FILES}"
 
 
 rule claims:
     input:
         tidy("scores", "days", "runs"),
-        RESULTS + "/theory/identifiability.parquet",
-        RESULTS + "/theory/residuals.parquet",
+        f"{RESULTS}/theory/identifiability.parquet",
+        f"{RESULTS}/theory/residuals.parquet",
         record_of("theory"),
     output:
-        report(multiext(RESULTS + "/claims", ".md", ".csv"), caption="../report/claims.rst", category="Verdicts"),
+        report(multiext(f"{RESULTS}/claims", ".md", ".csv"), caption="../report/claims.rst", category="Verdicts"),
         record_of("claims"),
     log:
-        LOGS + "/claims.log",
+        f"{LOGS}/claims.log",
     benchmark:
-        BENCHMARKS + "/claims.tsv"
+        f"{BENCHMARKS}/claims.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -89,4 +89,4 @@ rule claims:
         settings=settings_of("claims"),
         data=DATA_KINDS,
     shell:
-        GIOF + " step claims " + FILES
+        f"{GIOF} step claims {FILES}"

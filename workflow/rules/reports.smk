@@ -8,15 +8,15 @@ if PROTOCOL == "benchmark":
             tidy("scores", "days", "runs"),
         output:
             report(
-                multiext(TABLES + "/benchmark", ".md", ".csv", ".tex"),
+                multiext(f"{TABLES}/benchmark", ".md", ".csv", ".tex"),
                 caption="../report/benchmark.rst",
                 category="Tables",
             ),
             record_of("benchmark_table"),
         log:
-            LOGS + "/benchmark_table.log",
+            f"{LOGS}/benchmark_table.log",
         benchmark:
-            BENCHMARKS + "/benchmark_table.tsv"
+            f"{BENCHMARKS}/benchmark_table.tsv"
         localrule: True
         conda:
             "../envs/giof.yaml"
@@ -24,20 +24,20 @@ if PROTOCOL == "benchmark":
             settings=settings_of("benchmark_table"),
             data=DATA_KINDS,
         shell:
-            GIOF + " step benchmark_table " + FILES
+            f"{GIOF} step benchmark_table {FILES}"
 
     rule benchmark_figures:
         input:
             tidy("days"),
         output:
             report(
-                multiext(FIGURES + "/benchmark", ".png", ".pdf"), caption="../report/benchmark.rst", category="Figures"
+                multiext(f"{FIGURES}/benchmark", ".png", ".pdf"), caption="../report/benchmark.rst", category="Figures"
             ),
             record_of("benchmark_figures"),
         log:
-            LOGS + "/benchmark_figures.log",
+            f"{LOGS}/benchmark_figures.log",
         benchmark:
-            BENCHMARKS + "/benchmark_figures.tsv"
+            f"{BENCHMARKS}/benchmark_figures.tsv"
         localrule: True
         conda:
             "../envs/giof.yaml"
@@ -45,7 +45,7 @@ if PROTOCOL == "benchmark":
             settings=settings_of("benchmark_figures"),
             data=DATA_KINDS,
         shell:
-            GIOF + " step benchmark_figures " + FILES
+            f"{GIOF} step benchmark_figures {FILES}"
 
 
 if PROTOCOL == "networks":
@@ -55,15 +55,15 @@ if PROTOCOL == "networks":
             tidy("scores", "days", "runs"),
         output:
             report(
-                multiext(TABLES + "/networks", ".md", ".csv", ".tex"),
+                multiext(f"{TABLES}/networks", ".md", ".csv", ".tex"),
                 caption="../report/networks.rst",
                 category="Tables",
             ),
             record_of("networks_table"),
         log:
-            LOGS + "/networks_table.log",
+            f"{LOGS}/networks_table.log",
         benchmark:
-            BENCHMARKS + "/networks_table.tsv"
+            f"{BENCHMARKS}/networks_table.tsv"
         localrule: True
         conda:
             "../envs/giof.yaml"
@@ -71,7 +71,7 @@ if PROTOCOL == "networks":
             settings=settings_of("networks_table"),
             data=DATA_KINDS,
         shell:
-            GIOF + " step networks_table " + FILES
+            f"{GIOF} step networks_table {FILES}"
 
 
 if "variants" in REPORTS.jobs:
@@ -81,15 +81,15 @@ if "variants" in REPORTS.jobs:
             tidy("scores", "days", "runs"),
         output:
             report(
-                multiext(TABLES + "/variants", ".md", ".csv", ".tex"),
+                multiext(f"{TABLES}/variants", ".md", ".csv", ".tex"),
                 caption="../report/variants.rst",
                 category="Tables",
             ),
             record_of("variants"),
         log:
-            LOGS + "/variants.log",
+            f"{LOGS}/variants.log",
         benchmark:
-            BENCHMARKS + "/variants.tsv"
+            f"{BENCHMARKS}/variants.tsv"
         localrule: True
         conda:
             "../envs/giof.yaml"
@@ -97,7 +97,7 @@ if "variants" in REPORTS.jobs:
             settings=settings_of("variants"),
             data=DATA_KINDS,
         shell:
-            GIOF + " step variants " + FILES
+            f"{GIOF} step variants {FILES}"
 
 
 rule headline:
@@ -105,17 +105,19 @@ rule headline:
     input:
         tidy("scores"),
     output:
-        expand(RESULTS + "/metrics/{dataset}-{share}.yaml", dataset=PLAN.config["datasets"], share=shares(PLAN.config)),
-        RESULTS + "/headline.csv",
+        expand(
+            f"{RESULTS}/metrics/{{dataset}}-{{share}}.yaml", dataset=PLAN.config["datasets"], share=shares(PLAN.config)
+        ),
+        f"{RESULTS}/headline.csv",
         record_of("headline"),
     log:
-        LOGS + "/headline.log",
+        f"{LOGS}/headline.log",
     benchmark:
-        BENCHMARKS + "/headline.tsv"
+        f"{BENCHMARKS}/headline.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
     params:
         settings=settings_of("headline"),
     shell:
-        GIOF + " step headline " + FILES
+        f"{GIOF} step headline {FILES}"

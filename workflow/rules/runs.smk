@@ -5,12 +5,12 @@ rule train:
     input:
         data_of_wildcards,
     output:
-        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/checkpoint.pt",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/train.json",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/{{run}}/checkpoint.pt",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/{{run}}/train.json",
     log:
-        LOGS + "/train/{dataset}/{share}/{method}/{seed}-{run}.log",
+        f"{LOGS}/train/{{dataset}}/{{share}}/{{method}}/{{seed}}-{{run}}.log",
     benchmark:
-        BENCHMARKS + "/train/{dataset}/{share}/{method}/{seed}-{run}.tsv"
+        f"{BENCHMARKS}/train/{{dataset}}/{{share}}/{{method}}/{{seed}}-{{run}}.tsv"
     conda:
         "../envs/giof.yaml"
     resources:
@@ -21,7 +21,7 @@ rule train:
     params:
         settings=settings_at("{dataset}/{share}/{method}/{seed}/{run}"),
     shell:
-        GIOF + f" step train --device {DEVICE} " + FILES
+        f"{GIOF} step train --device {DEVICE} {FILES}"
 
 
 rule evaluate:
@@ -29,15 +29,15 @@ rule evaluate:
         data_of_wildcards,
         rules.train.output,
     output:
-        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/scores.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/days.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/hops.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/by_sensor.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}/evaluate.json",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/{{run}}/scores/{{scoring}}/scores.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/{{run}}/scores/{{scoring}}/days.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/{{run}}/scores/{{scoring}}/hops.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/{{run}}/scores/{{scoring}}/by_sensor.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/{{run}}/scores/{{scoring}}/evaluate.json",
     log:
-        LOGS + "/evaluate/{dataset}/{share}/{method}/{seed}-{run}-{scoring}.log",
+        f"{LOGS}/evaluate/{{dataset}}/{{share}}/{{method}}/{{seed}}-{{run}}-{{scoring}}.log",
     benchmark:
-        BENCHMARKS + "/evaluate/{dataset}/{share}/{method}/{seed}-{run}-{scoring}.tsv"
+        f"{BENCHMARKS}/evaluate/{{dataset}}/{{share}}/{{method}}/{{seed}}-{{run}}-{{scoring}}.tsv"
     conda:
         "../envs/giof.yaml"
     resources:
@@ -48,7 +48,7 @@ rule evaluate:
     params:
         settings=settings_at("{dataset}/{share}/{method}/{seed}/{run}/scores/{scoring}"),
     shell:
-        GIOF + f" step evaluate --device {DEVICE} " + FILES
+        f"{GIOF} step evaluate --device {DEVICE} {FILES}"
 
 
 rule score_predictions:
@@ -56,15 +56,15 @@ rule score_predictions:
     input:
         data_of_wildcards,
     output:
-        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/scores.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/days.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/hops.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/by_sensor.parquet",
-        RUNS + "/{dataset}/{share}/{method}/{seed}/predictions/{scoring}/score_predictions.json",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/predictions/{{scoring}}/scores.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/predictions/{{scoring}}/days.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/predictions/{{scoring}}/hops.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/predictions/{{scoring}}/by_sensor.parquet",
+        f"{RUNS}/{{dataset}}/{{share}}/{{method}}/{{seed}}/predictions/{{scoring}}/score_predictions.json",
     log:
-        LOGS + "/score_predictions/{dataset}/{share}/{method}/{seed}-{scoring}.log",
+        f"{LOGS}/score_predictions/{{dataset}}/{{share}}/{{method}}/{{seed}}-{{scoring}}.log",
     benchmark:
-        BENCHMARKS + "/score_predictions/{dataset}/{share}/{method}/{seed}-{scoring}.tsv"
+        f"{BENCHMARKS}/score_predictions/{{dataset}}/{{share}}/{{method}}/{{seed}}-{{scoring}}.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -72,7 +72,7 @@ rule score_predictions:
         settings=settings_at("{dataset}/{share}/{method}/{seed}/predictions/{scoring}"),
         sources=prediction_paths,
     shell:
-        GIOF + " step score_predictions --sources {params.sources:q} " + FILES
+        f"{GIOF} step score_predictions --sources {{params.sources:q}} {FILES}"
 
 
 if PLAN.config["reuse"]:
@@ -83,19 +83,19 @@ if PLAN.config["reuse"]:
             ancient(prepare_records()),
             ancient(FORMER),
         output:
-            table=RESULTS + "/reused.csv",
+            table=f"{RESULTS}/reused.csv",
             record=record_of("reuse"),
         log:
-            LOGS + "/reuse.log",
+            f"{LOGS}/reuse.log",
         benchmark:
-            BENCHMARKS + "/reuse.tsv"
+            f"{BENCHMARKS}/reuse.tsv"
         localrule: True
         conda:
             "../envs/giof.yaml"
         params:
             settings=settings_of("reuse"),
         shell:
-            GIOF + " step reuse " + FILES
+            f"{GIOF} step reuse {FILES}"
 
 
 rule collect:
@@ -104,12 +104,12 @@ rule collect:
         reuse_files(),
         ancient(FORMER),
     output:
-        multiext(RESULTS + "/", "scores.parquet", "days.parquet", "hops.parquet", "by_sensor.parquet", "runs.parquet"),
+        multiext(f"{RESULTS}/", "scores.parquet", "days.parquet", "hops.parquet", "by_sensor.parquet", "runs.parquet"),
         record_of("collect"),
     log:
-        LOGS + "/collect.log",
+        f"{LOGS}/collect.log",
     benchmark:
-        BENCHMARKS + "/collect.tsv"
+        f"{BENCHMARKS}/collect.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -117,7 +117,7 @@ rule collect:
         settings=settings_of("collect"),
         sources=as_json({"reused": REUSED}),
     shell:
-        GIOF + " step collect --sources {params.sources:q} " + FILES
+        f"{GIOF} step collect --sources {{params.sources:q}} {FILES}"
 
 
 if PROTOCOL == "paper":
@@ -130,12 +130,12 @@ if PROTOCOL == "paper":
             reuse_files(),
             ancient(FORMER),
         output:
-            RESULTS + "/cost.parquet",
+            f"{RESULTS}/cost.parquet",
             record_of("cost"),
         log:
-            LOGS + "/cost.log",
+            f"{LOGS}/cost.log",
         benchmark:
-            BENCHMARKS + "/cost.tsv"
+            f"{BENCHMARKS}/cost.tsv"
         conda:
             "../envs/giof.yaml"
         threads: cost_threads
@@ -148,7 +148,7 @@ if PROTOCOL == "paper":
             settings=settings_of("cost"),
             sources=as_json({"reused": REUSED}),
         shell:
-            GIOF + f" step cost --device {DEVICE} --sources {{params.sources:q}} " + FILES
+            f"{GIOF} step cost --device {DEVICE} --sources {{params.sources:q}} {FILES}"
 
 
 rule track_runs:
@@ -157,16 +157,16 @@ rule track_runs:
         every_run_file,
         ancient(FORMER),
     output:
-        RESULTS + "/runs.dvc",
+        f"{RESULTS}/runs.dvc",
         record_of("track_runs"),
     log:
-        LOGS + "/track_runs.log",
+        f"{LOGS}/track_runs.log",
     benchmark:
-        BENCHMARKS + "/track_runs.tsv"
+        f"{BENCHMARKS}/track_runs.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
     params:
         settings=settings_of("track_runs"),
     shell:
-        GIOF + " step track_runs " + FILES
+        f"{GIOF} step track_runs {FILES}"

@@ -7,12 +7,12 @@ rule tuning:
         training_records(tuning_runs(PLAN.config)),
         ancient(FORMER),
     output:
-        report(multiext(TABLES + "/tuning", ".md", ".csv", ".tex"), caption="../report/tuning.rst", category="Tables"),
+        report(multiext(f"{TABLES}/tuning", ".md", ".csv", ".tex"), caption="../report/tuning.rst", category="Tables"),
         record_of("tuning"),
     log:
-        LOGS + "/tuning.log",
+        f"{LOGS}/tuning.log",
     benchmark:
-        BENCHMARKS + "/tuning.tsv"
+        f"{BENCHMARKS}/tuning.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -20,7 +20,7 @@ rule tuning:
         settings=settings_of("tuning"),
         data=DATA_KINDS,
     shell:
-        GIOF + " step tuning " + FILES
+        f"{GIOF} step tuning {FILES}"
 
 
 rule sweep:
@@ -29,12 +29,12 @@ rule sweep:
         training_records(run for _, run in sweep_runs(PLAN.config)),
         ancient(FORMER),
     output:
-        report(multiext(TABLES + "/sweep", ".md", ".csv", ".tex"), caption="../report/sweep.rst", category="Tables"),
+        report(multiext(f"{TABLES}/sweep", ".md", ".csv", ".tex"), caption="../report/sweep.rst", category="Tables"),
         record_of("sweep"),
     log:
-        LOGS + "/sweep.log",
+        f"{LOGS}/sweep.log",
     benchmark:
-        BENCHMARKS + "/sweep.tsv"
+        f"{BENCHMARKS}/sweep.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -42,7 +42,7 @@ rule sweep:
         settings=settings_of("sweep"),
         data=DATA_KINDS,
     shell:
-        GIOF + " step sweep " + FILES
+        f"{GIOF} step sweep {FILES}"
 
 
 rule convergence:
@@ -52,15 +52,15 @@ rule convergence:
         ancient(FORMER),
     output:
         report(
-            multiext(TABLES + "/convergence", ".md", ".csv", ".tex"),
+            multiext(f"{TABLES}/convergence", ".md", ".csv", ".tex"),
             caption="../report/convergence.rst",
             category="Tables",
         ),
         record_of("convergence"),
     log:
-        LOGS + "/convergence.log",
+        f"{LOGS}/convergence.log",
     benchmark:
-        BENCHMARKS + "/convergence.tsv"
+        f"{BENCHMARKS}/convergence.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -68,7 +68,7 @@ rule convergence:
         settings=settings_of("convergence"),
         data=DATA_KINDS,
     shell:
-        GIOF + " step convergence " + FILES
+        f"{GIOF} step convergence {FILES}"
 
 
 # `ablation_METHOD` makes the runs of one row of Table 4 alone, and prints the row.
@@ -80,7 +80,7 @@ for method in ablated(PLAN.config):
         input:
             score_files(REPORTS.ablation_runs(method)),
         log:
-            LOGS + f"/ablation_{method}.log",
+            f"{LOGS}/ablation_{method}.log",
         localrule: True
         conda:
             "../envs/giof.yaml"
@@ -88,7 +88,7 @@ for method in ablated(PLAN.config):
             settings=as_json(REPORTS.ablation_row(method)),
             sources=as_json({name: f"{RESULTS}/{name}.parquet" for name in ("scores", "runs")}),
         shell:
-            GIOF + " step ablation_row --sources {params.sources:q} " + FILES
+            f"{GIOF} step ablation_row --sources {{params.sources:q}} {FILES}"
 
 
 # `variant_NAME` makes the runs of a variant and of its base, and prints their paired difference.
@@ -100,14 +100,14 @@ for variant in REPORTS.variants:
         input:
             score_files(REPORTS.variant_runs(variant)),
         log:
-            LOGS + f"/variant_{variant['name']}.log",
+            f"{LOGS}/variant_{variant['name']}.log",
         localrule: True
         conda:
             "../envs/giof.yaml"
         params:
             settings=as_json(REPORTS.variant_row(variant)),
         shell:
-            GIOF + " step variant_row " + FILES
+            f"{GIOF} step variant_row {FILES}"
 
 
 rule export:
@@ -115,27 +115,25 @@ rule export:
     input:
         [file for dataset in PLAN.config["datasets"] for file in data_files(dataset)],
     output:
-        directory(RESULTS + "/export"),
+        directory(f"{RESULTS}/export"),
         f"work/{STUDY}/records/export-{report_job('export').fingerprint}.json",
     log:
-        LOGS + "/export.log",
+        f"{LOGS}/export.log",
     benchmark:
-        BENCHMARKS + "/export.tsv"
+        f"{BENCHMARKS}/export.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
     params:
         settings=settings_of("export"),
     shell:
-        GIOF + " step export " + FILES
+        f"{GIOF} step export {FILES}"
 
 
 rule prune:
     """Removes the runs that neither this config nor the study as it last finished names."""
     log:
-        LOGS + "/prune.log",
+        f"{LOGS}/prune.log",
     localrule: True
     run:
-        removed = prune(Path(RESULTS), PLAN.by_folder)
-        Path(log[0]).write_text("".join(f"{folder}\n" for folder in removed))
-        print(f"prune: {len(removed)} folders removed; {log[0]} lists them")
+        prune(Path(RESULTS), PLAN.by_folder, Path(log[0]))

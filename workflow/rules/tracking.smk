@@ -6,19 +6,19 @@ rule track:
     input:
         every_report_file(),
     output:
-        RESULTS + "/artifacts.dvc",
+        f"{RESULTS}/artifacts.dvc",
         record_of("track"),
     log:
-        LOGS + "/track.log",
+        f"{LOGS}/track.log",
     benchmark:
-        BENCHMARKS + "/track.tsv"
+        f"{BENCHMARKS}/track.tsv"
     localrule: True
     conda:
         "../envs/giof.yaml"
     params:
         settings=settings_of("track"),
     shell:
-        GIOF + " step track " + FILES
+        f"{GIOF} step track {FILES}"
 
 
 rule html_report:
@@ -26,20 +26,20 @@ rule html_report:
     input:
         page_inputs,
     output:
-        RESULTS + "/report.html",
+        f"{RESULTS}/report.html",
     log:
-        LOGS + "/html_report.log",
+        f"{LOGS}/html_report.log",
     localrule: True
     conda:
         "../envs/giof.yaml"
     shell:
-        GIOF + " report $(dirname {output:q}) 2>&1 | tee {log:q}"
+        f"{GIOF} report $(dirname {{output:q}}) 2>&1 | tee {{log:q}}"
 
 
 rule audit:
     """Has no input: it checks the files as they are, and must not rebuild them first."""
     log:
-        LOGS + "/audit.log",
+        f"{LOGS}/audit.log",
     localrule: True
     conda:
         "../envs/giof.yaml"
@@ -47,7 +47,7 @@ rule audit:
         config=as_json(STUDY_CONFIG),
         root=str(ROOT),
     shell:
-        GIOF + " audit --project {params.root:q} --config {params.config:q} | tee {log:q}"
+        f"{GIOF} audit --project {{params.root:q}} --config {{params.config:q}} | tee {{log:q}}"
 
 
 if FORMER:
@@ -57,7 +57,7 @@ if FORMER:
         output:
             touch(FORMER),
         log:
-            LOGS + "/keep_former_study.log",
+            f"{LOGS}/keep_former_study.log",
         localrule: True
         run:
             keep_former_study(STUDY, f"{STUDY}-0-2-0")

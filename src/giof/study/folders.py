@@ -14,8 +14,8 @@ _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 _JOB_FOLDERS = ("*/prepared/*", "*/prepared/*/geometry/*", "*/*/*/*/*", "*/*/*/*/*/scores/*", "*/*/*/*/predictions/*")
 
 
-def prune(results: Path, named: Iterable[str]) -> list[Path]:
-    """Remove each job's folder that is neither `named` nor in the study's DVC pointer, and list them.
+def prune(results: Path, named: Iterable[str], log: Path) -> None:
+    """Remove each job's folder that is neither `named` nor in the study's DVC pointer, and list them in `log`.
 
     The runs of release 0.2.0 have no fingerprint in their names, and stay.
     """
@@ -29,7 +29,8 @@ def prune(results: Path, named: Iterable[str]) -> list[Path]:
             if _FINGERPRINT.fullmatch(folder.name) and folder not in kept:
                 shutil.rmtree(folder)
                 removed.append(folder)
-    return removed
+    log.write_text("".join(f"{folder}\n" for folder in removed), encoding="utf-8")
+    print(f"prune: {len(removed)} folders removed; {log} lists them")
 
 
 def lacks_its_runs(results: Path) -> bool:
