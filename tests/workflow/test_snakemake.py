@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -20,6 +21,16 @@ def test_a_dry_run_writes_and_touches_nothing_and_gives_snakemakes_reasons(fresh
         assert each.snapshot() == before
         assert re.search(rf"reason: Missing output files: {RUNS}/gcn/0/\w+/", screen)
         assert "Input files updated by another job" in screen
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="there is no make")
+@pytest.mark.parametrize(("target", "datasets"), [("paper", "2"), ("demo", "1")])
+def test_make_starts_the_study_of_that_name(fresh, target, datasets):
+    """As a dry run, so that nothing is downloaded."""
+    fresh.fake_program("snakemake", f'exec "{sys.executable}" -m snakemake --dry-run "$@"')
+    command = ["make", "--file", ROOT / "Makefile", "--old-file", ".venv/workflow.installed", "BIN=bin", target]
+    screen = subprocess.run(command, cwd=fresh.folder, check=True, capture_output=True, text=True).stdout
+    assert set(re.findall(r"^prepare +(\d+)$", screen, re.MULTILINE)) == {datasets}
 
 
 def test_a_printed_command_can_be_copied_and_run(project):

@@ -138,7 +138,7 @@ def test_convergence_trains_each_run_twice_as_long(project):
 
 @pytest.mark.long
 def test_a_broken_operator_fails_the_run_and_shows_in_table3(project):
-    project.edit("src/giof/operators/family.py", "weights * scale[:, None]", "1.001 * weights * scale[:, None]")
+    project.edit("src/giof/operators/family.py", "self.mix(weights * scale", "self.mix(1.001 * weights * scale")
     screen = project.snakemake("theory_verdict", "theory_tables", fails=True)
     assert "residuals over their tolerance" in screen
     assert "Fail" in (project / "results/tiny/tables/table3.md").read_text(encoding="utf-8")
