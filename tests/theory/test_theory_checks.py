@@ -102,5 +102,5 @@ def test_measures_report_only_violations_and_keep_nan():
 
 
 def test_no_seeds_are_refused():
-    with pytest.raises(ValueError, match="seeds must be a positive integer"):
+    with pytest.raises(ValueError, match="seeds must be an integer of 1 or more"):
         propagation.locality(0)
