@@ -37,7 +37,8 @@ lint: .venv/dev.installed
 	$(BIN)/snakemake --lint --configfile configs/demo.yaml
 
 bench: .venv/dev.installed
-	for name in propagate sweep kernel baselines interfaces; do $(BIN)/python benchmarks/$$name.py $(GRAPHS) || exit; done
+	for name in propagate sweep floor kernel baselines interfaces; do $(BIN)/python benchmarks/$$name.py $(GRAPHS) || exit; done
+	$(BIN)/python benchmarks/batches.py
 
 rehearsal: .venv/workflow.installed
 	$(BIN)/python benchmarks/rehearsal.py $(GRAPHS)

@@ -95,7 +95,10 @@ def against_ablations(study: Reproduction) -> Iterator[Claim]:
             claims += rows or [Claim(claim, ours="not run", verdict=INCONCLUSIVE, method=ablation)]
         worse = sum(row.gain_low > 0 for row in claims)
         better = sum(row.gain_high < 0 for row in claims)
-        ours = f"{worse} of {len(claims)} are clearly worse, {better} clearly better"
+        absent = sum(row.ours == "not run" for row in claims)
+        ours = f"{worse} of {len(claims) - absent} are clearly worse, {better} clearly better"
+        if absent:
+            ours += f"; {absent} not run"
         yield from with_headline(claims, f"Each ablation is worse than GIOF on {PATTERN_NAMES[pattern]}", ours)
 
 
