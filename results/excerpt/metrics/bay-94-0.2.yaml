@@ -1,0 +1,9 @@
+data: excerpt
+gcn: 2.659
+gatv2: 2.595
+appnp: 2.562
+monet: 2.633
+ecc: 2.62
+giof: 2.51
+appnp_context: 2.474
+lookup: 2.748

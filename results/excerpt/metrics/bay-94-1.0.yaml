@@ -1,0 +1,9 @@
+data: excerpt
+gcn: 2.606
+gatv2: 2.565
+appnp: 2.52
+monet: 2.584
+ecc: 2.565
+giof: 2.477
+appnp_context: 2.441
+lookup: 2.708

@@ -1,0 +1,9 @@
+data: excerpt
+gcn: 4.114
+gatv2: 4.128
+appnp: 4.109
+monet: 4.044
+ecc: 4.0
+giof: 4.078
+appnp_context: 4.092
+lookup: 4.147

@@ -1,0 +1,9 @@
+data: excerpt
+gcn: 4.006
+gatv2: 3.925
+appnp: 3.985
+monet: 3.91
+ecc: 3.877
+giof: 3.911
+appnp_context: 3.919
+lookup: 4.072

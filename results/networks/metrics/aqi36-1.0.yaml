@@ -1,0 +1,9 @@
+data: full
+gcn: 17.404
+gatv2: 15.575
+appnp: 17.579
+monet: 17.105
+ecc: 17.243
+giof: 16.523
+shuffled: 16.892
+lookup: 54.394

@@ -1,0 +1,9 @@
+data: full
+gcn: 51.142
+gatv2: 49.736
+appnp: 48.956
+monet: 49.89
+ecc: 48.93
+giof: 47.715
+shuffled: 48.283
+lookup: 49.546

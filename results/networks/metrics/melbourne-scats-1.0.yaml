@@ -1,0 +1,9 @@
+data: full
+gcn: 12.326
+gatv2: 11.824
+appnp: 11.759
+monet: 12.139
+ecc: 12.044
+giof: 10.945
+shuffled: 11.008
+lookup: 12.28

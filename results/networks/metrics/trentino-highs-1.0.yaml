@@ -1,0 +1,9 @@
+data: full
+gcn: 2.283
+gatv2: 2.097
+appnp: 2.085
+monet: 2.3
+ecc: 2.315
+giof: 2.051
+shuffled: 2.106
+lookup: 7.271
