@@ -100,7 +100,7 @@ def tuning(work: Work) -> None:
 def sweep(work: Work) -> None:
     """Write the validation MAE of each combination of the swept values."""
     if not work.settings["values"]:
-        raise GiofError("the config has no `sweeps`; docs/studies.md has an example")
+        raise GiofError("the config has no `sweeps`; docs/your-method.md has an example")
     write_table(sweep_table(_trials(work), work.settings["values"], datasets(work)[0]), "sweep", work.outputs)
 
 
